@@ -1,0 +1,161 @@
+/** The JSON that goes into the core and comes out of it. Times are nanoseconds from the trace's start. */
+
+/** `8328` is every lifetime of a pid, and `8328#2` its second. */
+export type ProcessKey = string;
+
+export interface Tag {
+  process: ProcessKey;
+  tag: string;
+}
+
+/** What every query takes. An absent option has the command line's default. */
+export interface Options {
+  /** Comma-separated substrings of the image path; `*` is all. */
+  processFilter?: string;
+  /** These processes, in place of `processFilter`. */
+  pids?: ProcessKey[];
+  /** Where two name the same process, the later wins. An empty tag removes one. */
+  tags?: Tag[];
+  /** Seconds, both ends included. */
+  timeStart?: number;
+  timeEnd?: number;
+  includeProcessIds?: boolean;
+  includeProcessAndThreadIds?: boolean;
+  splitChromeProcesses?: boolean;
+  loadSymbols?: boolean;
+  includeInlinedFunctions?: boolean;
+  stripSourceFileNamePrefix?: string;
+  unknownFrames?: 'bare' | 'module';
+  event?: string;
+  threadTime?: boolean;
+  art?: 'annotate' | 'hide' | 'off';
+}
+
+/** `cpu` and `wall` samples weigh nanoseconds; a `count` is of the event itself. */
+export type EventKind = 'cpu' | 'wall' | 'count';
+
+export interface SampledEvent {
+  name: string;
+  kind: EventKind;
+  samples: number;
+  intervalNs: number | null;
+}
+
+export interface OpenSpan {
+  state: 'running' | 'ready' | 'blocked';
+  ns: number;
+}
+
+/** What a thread or a process did within the range. `null`: the trace cannot tell. */
+export interface Activity {
+  /** The samples that an export holds, and their weight under the one name that fits the event. */
+  samples: number;
+  cpuNs: number | null;
+  wallNs?: number;
+  eventCount?: number;
+  /** Counted but not exported. Absent when 0. */
+  idleSamples?: number;
+  interruptSamples?: number;
+  /** Spans with both ends in the trace. With the open spans and `unknownNs` they add up to `lifeNs`. */
+  runningNs: number | null;
+  readyNs: number | null;
+  blockedNs: number | null;
+  /** These three are absent without scheduling data. */
+  unknownNs?: number;
+  lifeNs?: number;
+  switches?: number;
+}
+
+export interface ThreadRow extends Activity {
+  /** Names this thread in later queries on the same trace. */
+  id: number;
+  tid: number;
+  name: string | null;
+  /** `name tid`, else `Thread tid`. */
+  title: string;
+  open: OpenSpan | null;
+}
+
+export interface ProcessRow extends Activity {
+  id: number;
+  /** The shortest key that names this lifetime alone. */
+  key: ProcessKey;
+  /** `null` on the one row, the last, that holds the threads of no known process. */
+  pid: number | null;
+  name: string | null;
+  /** `name pid`, else `Process pid`. */
+  title: string;
+  /** The root frame in the pprof, under the options given. */
+  frame: string;
+  tag: string | null;
+  chromeType: string | null;
+  chromeTypeFrom: 'trace' | 'notes' | 'threads' | null;
+  /** Page titles. */
+  labels: string[];
+  kernel?: true;
+  machine?: string;
+  path: string | null;
+  commandLine: string | null;
+  parentPid: number | null;
+  /** `null`: outside the trace. */
+  startNs: number | null;
+  endNs: number | null;
+  /** Whether an export with these options holds it. */
+  selected: boolean;
+  /** False: it did nothing within the range, and folds away. */
+  active: boolean;
+  /** The sums of its threads' open spans. Absent without scheduling data. */
+  openNs?: Record<OpenSpan['state'], number>;
+  threadCount: number;
+  /** Empty when the query asks for no threads. */
+  threads: ThreadRow[];
+}
+
+export interface Overview {
+  format: 'etl' | 'nettrace' | 'perfetto' | 'perf' | 'pprof';
+  durationNs: number;
+  range: { startNs: number; endNs: number };
+  cpuCount: number | null;
+  /** The recorder's system, its start time and the like, ready to show. */
+  facts: { name: string; value: string }[];
+  events: SampledEvent[];
+  /** The one of `events` that the figures are of. */
+  event: string | null;
+  /** `full`: both ends of each run are recorded. `waits`: only waits are. */
+  scheduling: 'none' | 'waits' | 'full';
+  /** What this trace can and cannot tell, with the recorder's flags for what is missing. */
+  abilities: string[];
+  lostEvents: number;
+  /** Of all processes, and of the selected ones. */
+  total: Activity;
+  selected: Activity;
+  /** In display order, as are their threads. */
+  processes: ProcessRow[];
+  /** About the trace: damage and loss. */
+  warnings: string[];
+  /** About the options: a tag that matches nothing, a filter that fell back to all processes. */
+  optionWarnings: string[];
+}
+
+export interface ModuleRow {
+  id: number;
+  name: string;
+  path: string;
+  buildId: string | null;
+  /** The PDB's file name. */
+  debugName: string | null;
+  timestamp: number | null;
+  size: number;
+  /** Whether any stack passes through it. */
+  used: boolean;
+}
+
+/** Each query's own options, and its answer. */
+export interface Queries {
+  overview: { options: { threads?: boolean }; answer: Overview };
+  /** The overview as `--summary` prints it: no command lines, and `processFilter` or `pids` narrows it. */
+  summary: { options: object; answer: unknown };
+  modules: { options: object; answer: { modules: ModuleRow[] } };
+  /** Reads a pasted `PID:TAG` list; `skipped` are the lines that hold no tag. */
+  parseTags: { options: { text: string }; answer: { tags: Tag[]; skipped: string[] } };
+}
