@@ -1,0 +1,32 @@
+# Assertions stay on in every build: a wrong number is worse than a crash.
+if(EMSCRIPTEN)
+  # The path is kept out of assertion messages, so that the module is the same from any folder.
+  add_compile_options(-O3 -msimd128 -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  if(TD_QUICK)
+    add_link_options(-O1 -msimd128 --profiling-funcs)
+  else()
+    add_compile_options(-flto)
+    add_link_options(-O3 -msimd128 -flto)
+  endif()
+elseif(TD_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g -fno-omit-frame-pointer ${sanitizers})
+  add_link_options(${sanitizers})
+else()
+  add_compile_options(-O3 -g)
+endif()
+
+add_library(warnings INTERFACE)
+target_compile_options(warnings INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
+  -Wformat=2 -Wwrite-strings -Wpointer-arith -Wno-missing-field-initializers
+  # Messages are cut to fit their buffers on purpose.
+  $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
+  $<$<BOOL:${TD_WERROR}>:-Werror>)
+
+find_program(TD_CCACHE ccache)
+if(TD_CCACHE)
+  # Relative paths let clones share their results.
+  set(CMAKE_C_COMPILER_LAUNCHER
+    env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${TD_CCACHE})
+endif()

@@ -1,0 +1,23 @@
+enable_testing()
+
+td_add_program(driver tests/native/driver.c)
+
+# Compiled natively too, so that clang-tidy sees it.
+add_library(wasm_exports OBJECT wasm/exports.c)
+target_link_libraries(wasm_exports PRIVATE tracedrop warnings)
+
+file(GLOB support_sources CONFIGURE_DEPENDS tests/unit/support/*.c)
+if(support_sources)
+  add_library(test_support STATIC ${support_sources})
+  target_include_directories(test_support PUBLIC tests/unit)
+  target_link_libraries(test_support PRIVATE tracedrop warnings)
+  link_libraries(test_support)
+endif()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  cmake_path(GET source STEM name)
+  td_add_program(${name} "${source}")
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

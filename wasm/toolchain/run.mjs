@@ -1,0 +1,79 @@
+/** The npm scripts. Plain JavaScript, because it runs before any package is installed. */
+import { buildModule, buildNative, buildPage, buildProgram, NATIVE_FOLDER } from './build.mjs';
+import { ensureEmscripten } from './emscripten.mjs';
+import { jobs, run, runPackage, SetupError, say } from './host.mjs';
+import { format, lint } from './lint.mjs';
+import { ensureSources } from './sources.mjs';
+import * as tools from './tools.mjs';
+
+/** @returns {Promise<void>} */
+async function buildWasm() {
+  await buildModule();
+  buildProgram();
+}
+
+/** @returns {Promise<void>} */
+async function build() {
+  await buildWasm();
+  buildPage();
+}
+
+/** @param {string[]} args for CTest @returns {Promise<void>} */
+async function testC(args) {
+  await buildNative();
+  const parallel = ['--parallel', String(jobs)];
+  run('ctest', ['--test-dir', NATIVE_FOLDER, '--output-on-failure', ...parallel, ...args]);
+}
+
+/** @type {Record<string, (args: string[]) => void | Promise<void>>} */
+const TASKS = {
+  build,
+  'build:wasm': buildWasm,
+  'build:native': buildNative,
+  'build:web': buildPage,
+  'test:c': testC,
+  lint,
+  format,
+
+  async start(args) {
+    await build();
+    // In this process, so that ending it ends the server.
+    process.argv.splice(2, Infinity, '--serve', ...args);
+    await import(new URL('../../dist/tracedrop.js', import.meta.url).href);
+  },
+
+  async test() {
+    tools.requireTools(tools.BROWSER_TOOLS);
+    tools.wantTools(tools.PEER_TOOLS);
+    await tools.ensureGo();
+    await testC([]);
+    await build();
+    runPackage('vitest', ['run']);
+    runPackage('playwright', ['test']);
+  },
+
+  /** Installs everything, and fails where `test` would go on without a tool. */
+  async setup() {
+    const { NATIVE_TOOLS, BROWSER_TOOLS, PEER_TOOLS, LINT_TOOLS } = tools;
+    tools.requireTools([...NATIVE_TOOLS, ...BROWSER_TOOLS, ...PEER_TOOLS, ...LINT_TOOLS]);
+    await tools.ensureBuildTools();
+    tools.ensurePackages();
+    await ensureSources();
+    await ensureEmscripten();
+    await tools.ensureGo();
+  },
+};
+
+try {
+  const [name = '', ...args] = process.argv.slice(2);
+  const task = TASKS[name];
+  if (!task) throw new SetupError(`the tasks are ${Object.keys(TASKS).join(', ')}`);
+  if (process.platform === 'win32') {
+    throw new SetupError('build in WSL; the page and the program that it makes run on Windows');
+  }
+  await task(args);
+} catch (error) {
+  if (!(error instanceof SetupError)) throw error;
+  say(error.message);
+  process.exitCode = 1;
+}
