@@ -1,0 +1,7 @@
+/** The library for JavaScript, in browsers and Node.js. `file-source.ts` adds Node.js's files. */
+export { argumentsFor, commandLineFor, type Shell } from './command-line.ts';
+export { type ErrorCode, TracedropError } from './error.ts';
+export * from './options.ts';
+export { blobSource, bytesSource, type Source } from './source.ts';
+export * from './trace.ts';
+export type * from './types.ts';

@@ -1,0 +1,230 @@
+/** The one table of export options, from which the command line and the page are both made. */
+import { TracedropError } from './error.ts';
+import type { Options, ProcessKey, Tag } from './types.ts';
+
+/**
+ * How an option is given:
+ * - `switch`: by its flag alone, or `offFlag`; `boolean`: as `true` or `false`.
+ * - `pids` and `tags` are lists, with one flag an item.
+ */
+export type OptionType = 'switch' | 'boolean' | 'text' | 'seconds' | 'choice' | 'pids' | 'tags';
+
+export interface OptionSpec {
+  name: keyof Options;
+  /** In camelCase, without dashes. Its kebab-case is accepted too. */
+  flag: string;
+  shortFlag?: string;
+  offFlag?: string;
+  type: OptionType;
+  /** What the core does when the option is absent, where a value can say so. */
+  default?: string | boolean;
+  choices?: readonly string[];
+  /** Stands for the value in help. */
+  placeholder?: string;
+  label: string;
+  help: string;
+}
+
+export const OPTIONS: readonly OptionSpec[] = [
+  {
+    name: 'processFilter',
+    flag: 'processFilter',
+    shortFlag: 'p',
+    type: 'text',
+    default: 'chrome.exe,dwm.exe,audiodg.exe',
+    placeholder: 'NAMES',
+    label: 'Process filter',
+    help: 'Comma-separated substrings of the image path; * is all. Without it, a trace with no samples in chrome.exe is exported whole.',
+  },
+  {
+    name: 'pids',
+    flag: 'pid',
+    type: 'pids',
+    placeholder: 'PID',
+    label: 'Processes',
+    help: 'Export this process, in place of the filter. PID#2 is the second lifetime of a reused pid, and a plain PID is all of them.',
+  },
+  {
+    name: 'tags',
+    flag: 'tag-pid',
+    type: 'tags',
+    placeholder: 'PID:TAG',
+    label: 'Tags',
+    help: 'Name a process "name (TAG)", so that it lines up with its counterpart in another trace.',
+  },
+  {
+    name: 'timeStart',
+    flag: 'timeStart',
+    type: 'seconds',
+    placeholder: 'SECONDS',
+    label: 'From (s)',
+    help: "Leave out what came before this time, in seconds from the trace's start.",
+  },
+  {
+    name: 'timeEnd',
+    flag: 'timeEnd',
+    type: 'seconds',
+    placeholder: 'SECONDS',
+    label: 'To (s)',
+    help: "Leave out what came after this time, in seconds from the trace's start.",
+  },
+  {
+    name: 'includeProcessIds',
+    flag: 'includeProcessIds',
+    type: 'switch',
+    default: false,
+    label: 'Include process ids',
+    help: 'Append the pid to each process frame. Cannot be used with tags.',
+  },
+  {
+    name: 'includeProcessAndThreadIds',
+    flag: 'includeProcessAndThreadIds',
+    type: 'switch',
+    default: false,
+    label: 'Include process and thread ids',
+    help: 'Append the pid to each process frame and the tid to each thread frame. Cannot be used with tags.',
+  },
+  {
+    name: 'splitChromeProcesses',
+    flag: 'splitChromeProcesses',
+    offFlag: 'noSplitChromeProcesses',
+    type: 'switch',
+    default: true,
+    label: 'Split Chrome processes by type',
+    help: 'Give each type of Chrome process a frame of its own, such as chrome.exe (renderer).',
+  },
+  {
+    name: 'event',
+    flag: 'event',
+    type: 'text',
+    placeholder: 'NAME',
+    label: 'Event',
+    help: 'Which samples to export, where a trace has several kinds. Without it, a clock.',
+  },
+  {
+    name: 'threadTime',
+    flag: 'threadTime',
+    type: 'switch',
+    default: false,
+    label: 'Thread time',
+    help: 'Export wall time by state (running, ready, blocked), not CPU time.',
+  },
+  {
+    name: 'loadSymbols',
+    flag: 'loadSymbols',
+    type: 'boolean',
+    default: true,
+    label: 'Use symbols',
+    help: 'Name functions from symbols.',
+  },
+  {
+    name: 'includeInlinedFunctions',
+    flag: 'includeInlinedFunctions',
+    type: 'switch',
+    default: false,
+    label: 'Include inlined functions',
+    help: 'Give inlined functions frames of their own, where the symbols describe them.',
+  },
+  {
+    name: 'stripSourceFileNamePrefix',
+    flag: 'stripSourceFileNamePrefix',
+    type: 'text',
+    default: '^c:/b/s/w/ir/cache/builder/',
+    placeholder: 'REGEX',
+    label: 'Strip from source paths',
+    help: 'Remove this from source file names. Case is ignored, and \\ has already become /.',
+  },
+  {
+    name: 'unknownFrames',
+    flag: 'unknownFrames',
+    type: 'choice',
+    default: 'bare',
+    choices: ['bare', 'module'],
+    label: 'Frames without symbols',
+    help: 'bare keeps the address alone, for a symbolization server; module also names the frame [chrome.dll], so that flame graphs show it.',
+  },
+  {
+    name: 'art',
+    flag: 'art',
+    type: 'choice',
+    default: 'annotate',
+    choices: ['annotate', 'hide', 'off'],
+    label: 'Android runtime frames',
+    help: "Mark how each Java method ran, hide the runtime's own frames, or leave stacks as recorded.",
+  },
+];
+
+/** Seconds from 0 up, with a decimal point or comma. `undefined`: no such number. */
+export function parseSeconds(text: string): number | undefined {
+  const plain = text.trim().replace(',', '.');
+  if (!/^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain)) return undefined;
+  return Number.isFinite(Number(plain)) ? Number(plain) : undefined;
+}
+
+function parseProcessKey(text: string): ProcessKey | undefined {
+  return /^\d+(#[1-9]\d*)?$/.test(text.trim()) ? text.trim() : undefined;
+}
+
+function parseTag(text: string): Tag | undefined {
+  const [key = '', ...rest] = text.split(':');
+  const process = parseProcessKey(key);
+  const tag = rest.join(':').trim();
+  return process && tag ? { process, tag } : undefined;
+}
+
+export function parseBoolean(text: string): boolean | undefined {
+  return /^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined;
+}
+
+/** One value, or one item of a list, with what was expected in case there is none. */
+function parseValue(spec: OptionSpec, text: string): [value: unknown, expected: string] {
+  switch (spec.type) {
+    case 'switch':
+    case 'boolean':
+      return [parseBoolean(text), 'true or false'];
+    case 'text':
+      return [text, 'text'];
+    case 'seconds':
+      return [parseSeconds(text), 'a number of seconds, 0 or more'];
+    case 'choice':
+      return [
+        spec.choices?.find((choice) => choice === text),
+        `one of ${spec.choices?.join(', ')}`,
+      ];
+    case 'pids':
+      return [parseProcessKey(text), 'a pid, such as 8328 or 8328#2'];
+    case 'tags':
+      return [parseTag(text), 'PID:TAG, such as 8328:GPU'];
+  }
+}
+
+export function isList(spec: OptionSpec): boolean {
+  return spec.type === 'pids' || spec.type === 'tags';
+}
+
+/** `options` with one more value, given as text: a list grows, and anything else is replaced. */
+export function withOption(options: Options, spec: OptionSpec, text: string): Options {
+  const [value, expected] = parseValue(spec, text);
+  if (value === undefined) {
+    throw new TracedropError('usage', `--${spec.flag} takes ${expected}, not "${text}".`);
+  }
+  const earlier = (options[spec.name] ?? []) as unknown[];
+  return { ...options, [spec.name]: isList(spec) ? [...earlier, value] : value };
+}
+
+/** The texts from which `withOption` makes this option again. None if it changes nothing. */
+export function optionTexts(options: Options, spec: OptionSpec): string[] {
+  if (spec.type === 'pids') return options.pids ?? [];
+  if (spec.type === 'tags') {
+    // An empty tag undoes earlier ones for its process, and has no text of its own.
+    return (options.tags ?? [])
+      .filter(
+        ({ process }, i, all) => !all.slice(i).some((t) => t.process === process && !t.tag.trim()),
+      )
+      .map(({ process, tag }) => `${process}:${tag}`);
+  }
+  const value = options[spec.name];
+  // Giving the default filter is not the same as giving none: only the latter falls back to all.
+  const isDefault = value === spec.default && spec.name !== 'processFilter';
+  return value === undefined || isDefault ? [] : [String(value)];
+}

@@ -1,0 +1,81 @@
+/** Where a file's bytes come from. */
+export interface Source {
+  name: string;
+  /** `null`: not known until the end, as with a pipe. */
+  size: number | null;
+  /**
+   * The bytes from `offset`, in pieces of any size, ending after `size` of them (which may be
+   * Infinity) or with the file. A piece is valid until the next is asked for.
+   */
+  stream(offset: number, size: number): AsyncIterable<Uint8Array>;
+}
+
+/** Big enough that the cost of a read, about a millisecond in a browser, does not count. */
+export const CHUNK_SIZE = 4 << 20;
+
+export function bytesSource(bytes: Uint8Array, name = 'trace'): Source {
+  return {
+    name,
+    size: bytes.length,
+    async *stream(offset: number, size: number): AsyncIterable<Uint8Array> {
+      yield bytes.subarray(offset, offset + size);
+    },
+  };
+}
+
+/** Reads into one buffer again and again, which spares the garbage collector. */
+async function* readReusing(reader: ReadableStreamBYOBReader): AsyncIterable<Uint8Array> {
+  let buffer = new ArrayBuffer(CHUNK_SIZE);
+  for (;;) {
+    const { value, done } = await reader.read(new Uint8Array(buffer));
+    if (value?.length) yield value;
+    if (done) return;
+    buffer = value.buffer;
+  }
+}
+
+async function* readPlain(
+  reader: ReadableStreamDefaultReader<Uint8Array>,
+): AsyncIterable<Uint8Array> {
+  for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+}
+
+async function* readBlob(blob: Blob): AsyncIterable<Uint8Array> {
+  if (blob.size <= CHUNK_SIZE) {
+    yield new Uint8Array(await blob.arrayBuffer());
+    return;
+  }
+  const stream = blob.stream();
+  let reader: ReadableStreamBYOBReader | ReadableStreamDefaultReader<Uint8Array>;
+  try {
+    reader = stream.getReader({ mode: 'byob' });
+  } catch {
+    // Not every browser gives a Blob a byte stream.
+    reader = stream.getReader();
+  }
+  try {
+    yield* reader instanceof ReadableStreamDefaultReader ? readPlain(reader) : readReusing(reader);
+  } finally {
+    // A stream that has failed refuses to be cancelled, with the error that is already on its way.
+    reader.cancel().catch(() => {});
+  }
+}
+
+export function blobSource(blob: Blob, name = (blob as Partial<File>).name ?? 'trace'): Source {
+  return {
+    name,
+    size: blob.size,
+    stream: (offset, size) => readBlob(blob.slice(offset, Math.min(offset + size, blob.size))),
+  };
+}
+
+/** A range's bytes in one array: fewer than `size` where the file ends first. */
+export async function readRange(source: Source, offset: number, size: number): Promise<Uint8Array> {
+  const bytes = new Uint8Array(size);
+  let length = 0;
+  for await (const piece of source.stream(offset, size)) {
+    bytes.set(piece, length);
+    length += piece.length;
+  }
+  return bytes.subarray(0, length);
+}

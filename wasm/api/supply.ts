@@ -1,0 +1,85 @@
+/** Brings the core the ranges of a file that it asks for. */
+import { CHUNK_SIZE, readRange, type Source } from './source.ts';
+
+export interface Range {
+  offset: number;
+  size: number;
+}
+
+/** The core's side of reading one file. */
+export interface Reader {
+  wanted(most: number): Range[];
+  feed(offset: number, bytes: Uint8Array): void;
+}
+
+export const MOST_RANGES = 256;
+const MOST_BATCH_BYTES = 32 << 20;
+const MOST_CONCURRENT_READS = 16;
+/** Reading through a gap this long costs less than starting another read. */
+const NEAR = 256 << 10;
+
+/** Feeds all that is wanted of `bytes`, and returns what is wanted after that. */
+function feedWanted(reader: Reader, offset: number, bytes: Uint8Array): Range | undefined {
+  for (;;) {
+    const [range] = reader.wanted(1);
+    if (!range || range.offset < offset || range.offset >= offset + bytes.length) return range;
+    const start = range.offset - offset;
+    reader.feed(range.offset, bytes.subarray(start, start + Math.min(range.size, CHUNK_SIZE)));
+  }
+}
+
+/** Keeps one stream going while what is wanted follows on. False: the file ended first. */
+async function supplyStream(reader: Reader, source: Source, range: Range): Promise<boolean> {
+  let position = range.offset;
+  // A short range alone is a header or a directory, and reading on from it would be waste.
+  const size = range.size > NEAR ? Infinity : NEAR;
+  for await (const bytes of source.stream(position, size)) {
+    const next = feedWanted(reader, position, bytes);
+    position += bytes.length;
+    if (!next || next.offset < position || next.offset > position + NEAR) return true;
+  }
+  return position > range.offset;
+}
+
+/** Joins near neighbours, and takes as many as can be read and held at once. */
+function planBatch(ranges: Range[]): Range[] {
+  const batch: Range[] = [];
+  let total = 0;
+  for (const range of ranges) {
+    const last = batch.at(-1);
+    const gap = last ? range.offset - (last.offset + last.size) : Infinity;
+    const added = gap <= NEAR ? Math.max(0, gap + range.size) : range.size;
+    total += added;
+    if (total > MOST_BATCH_BYTES) break;
+    if (last && gap <= NEAR) last.size += added;
+    else if (batch.length < MOST_CONCURRENT_READS) batch.push({ ...range });
+    else break;
+  }
+  return batch;
+}
+
+/** False: the file holds none of the ranges. */
+async function supplyBatch(reader: Reader, source: Source, batch: Range[]): Promise<boolean> {
+  const pieces = await Promise.all(
+    batch.map(async ({ offset, size }) => ({
+      offset,
+      bytes: await readRange(source, offset, size),
+    })),
+  );
+  for (const { offset, bytes } of pieces) feedWanted(reader, offset, bytes);
+  // Only the first range is sure to have been fed; if it was beyond the end, so are the others.
+  return Boolean(pieces[0]?.bytes.length);
+}
+
+/** Ends when nothing more is wanted, or when what is wanted lies beyond the file's end. */
+export async function supply(reader: Reader, source: Source): Promise<void> {
+  for (let more = true; more; ) {
+    const ranges = reader.wanted(MOST_RANGES);
+    const [first] = ranges;
+    if (!first) return;
+    const batch = ranges.length > 1 && source.size !== null ? planBatch(ranges) : [];
+    more = await (batch.length
+      ? supplyBatch(reader, source, batch)
+      : supplyStream(reader, source, first));
+  }
+}

@@ -1,0 +1,240 @@
+import { CORE_ERRORS, messageOf, TracedropError } from './error.ts';
+import { Module, type Pointer } from './module.ts';
+import { CHUNK_SIZE, readRange, type Source } from './source.ts';
+import { MOST_RANGES, type Range, supply } from './supply.ts';
+import type { Options, Queries } from './types.ts';
+
+/** In the order of the core's TdFileKind. */
+const FILE_KINDS = ['unknown', 'trace', 'notes', 'symbols'] as const;
+export type FileKind = (typeof FILE_KINDS)[number];
+
+export interface Settings {
+  /** Bytes that the trace may hold at once. Absent: all that WebAssembly can address. */
+  memoryBudget?: number;
+}
+
+export interface Progress {
+  /** The file being read. */
+  name: string;
+  /** Bytes so far and in all, over every file of the call. `null`: not known, as with a pipe. */
+  done: number;
+  total: number | null;
+}
+
+export interface AddOptions {
+  onProgress?: (progress: Progress) => void;
+  /** Stops the reading, which then throws the signal's reason. */
+  signal?: AbortSignal;
+  options?: Options;
+}
+
+/** Takes the next piece of an answer, which is valid during the call. Throwing stops the query. */
+export type Write = (bytes: Uint8Array) => void;
+
+const HEAD_SIZE = 65536;
+const RANGE_SIZE = 16;
+const SIZE_UNKNOWN = 2n ** 64n - 1n;
+
+/** The same source, failing with a TracedropError that names it. */
+function reportingFailures(source: Source): Source {
+  return {
+    name: source.name,
+    size: source.size,
+    async *stream(offset: number, size: number): AsyncIterable<Uint8Array> {
+      try {
+        yield* source.stream(offset, size);
+      } catch (cause) {
+        const message = `Cannot read ${source.name}: ${messageOf(cause)}`;
+        throw new TracedropError('read-failed', message, { cause });
+      }
+    },
+  };
+}
+
+/** One trace, with its notes and symbols, in a WebAssembly memory of its own. */
+export class Trace {
+  #open: Module | undefined;
+  readonly #handle: Pointer;
+  readonly #chunk: Pointer;
+  readonly #ranges: Pointer;
+  #reading = false;
+
+  /** `wasm` is tracedrop.wasm, as bytes or compiled. */
+  static async create(
+    wasm: BufferSource | WebAssembly.Module,
+    settings: Settings = {},
+  ): Promise<Trace> {
+    return new Trace(await Module.create(wasm), settings);
+  }
+
+  private constructor(module: Module, { memoryBudget = 0 }: Settings) {
+    this.#open = module;
+    const budget = BigInt(Math.floor(memoryBudget));
+    this.#handle = module.call((core) => core.td_wasm_create(budget));
+    if (!this.#handle) throw new TracedropError('no-memory', 'There is not enough memory.');
+    this.#chunk = module.allocate(CHUNK_SIZE);
+    this.#ranges = module.allocate(MOST_RANGES * RANGE_SIZE);
+  }
+
+  get version(): string {
+    return this.#module.text(this.#module.call((core) => core.td_version()));
+  }
+
+  /** The size of the module's memory. It never shrinks, so this is also its peak. */
+  get memoryBytes(): number {
+    return this.#module.memoryBytes;
+  }
+
+  /** Tells a file's kind from its first bytes. */
+  async identify(source: Source): Promise<FileKind> {
+    const head = await readRange(reportingFailures(source), 0, HEAD_SIZE);
+    this.#module.bytes(this.#chunk, head.length).set(head);
+    const kind = this.#module.call((core) => core.td_identify(this.#chunk, head.length));
+    return FILE_KINDS[kind] ?? 'unknown';
+  }
+
+  /**
+   * Reads one file: first the trace, then any notes and symbols. A failure on a later file leaves
+   * the trace as it was; after a failure on the trace itself, close it.
+   */
+  async add(source: Source, { onProgress, signal, options = {} }: AddOptions = {}): Promise<void> {
+    if (this.#reading) throw new TracedropError('usage', 'Another file is still being read.');
+    signal?.throwIfAborted();
+    const { name, size } = source;
+    const module = this.#module;
+    this.#check(
+      module.withText(name, (nameText) =>
+        module.withText(JSON.stringify(options), (optionsText, core) =>
+          core.td_begin(this.#handle, nameText, BigInt(size ?? SIZE_UNKNOWN), optionsText),
+        ),
+      ),
+    );
+    let done = 0;
+    const feed = (offset: number, bytes: Uint8Array): void => {
+      signal?.throwIfAborted();
+      this.#feed(offset, bytes);
+      done = Math.min(done + bytes.length, size ?? Infinity);
+      onProgress?.({ name, done, total: size });
+    };
+    this.#reading = true;
+    try {
+      await supply({ wanted: (most) => this.#wanted(most), feed }, reportingFailures(source));
+    } finally {
+      this.#reading = false;
+    }
+    signal?.throwIfAborted();
+    this.#check(this.#module.call((core) => core.td_finish(this.#handle)));
+  }
+
+  /** Reads files given in any order: the trace goes first. Stops at the first that fails. */
+  async addAll(sources: readonly Source[], how: AddOptions = {}): Promise<void> {
+    const kinds = sources.length > 1 ? await Promise.all(sources.map((s) => this.identify(s))) : [];
+    // With no trace among them, the unknown file is the one whose refusal explains the most.
+    const order: FileKind[] = ['trace', 'unknown', 'notes', 'symbols'];
+    const sorted = sources
+      .map((source, i) => ({ source, rank: order.indexOf(kinds[i] ?? 'trace') }))
+      .sort((a, b) => a.rank - b.rank);
+    const sum = sources.reduce((bytes, source) => bytes + (source.size ?? Infinity), 0);
+    const total = Number.isFinite(sum) ? sum : null;
+    let before = 0;
+    for (const { source } of sorted) {
+      let read = 0;
+      const onProgress = ({ name, done }: Progress): void => {
+        read = done;
+        how.onProgress?.({ name, done: before + done, total });
+      };
+      await this.add(source, { ...how, onProgress });
+      before += source.size ?? read;
+    }
+  }
+
+  query<K extends keyof Queries>(
+    name: K,
+    options?: Options & Queries[K]['options'],
+  ): Queries[K]['answer'] {
+    const decoder = new TextDecoder();
+    let text = '';
+    this.queryTo(name, options ?? {}, (bytes) => {
+      text += decoder.decode(bytes, { stream: true });
+    });
+    return JSON.parse(text + decoder.decode());
+  }
+
+  /** The gzipped profile: whole, or piece by piece through `write`. */
+  pprof(options?: Options): Uint8Array<ArrayBuffer>;
+  pprof(options: Options, write: Write): undefined;
+  pprof(options: Options = {}, write?: Write): Uint8Array<ArrayBuffer> | undefined {
+    if (!write) return this.queryBytes('pprof', options);
+    this.queryTo('pprof', options, write);
+    return undefined;
+  }
+
+  /** Any query's answer as the core wrote it. */
+  queryBytes(name: string, options: object = {}): Uint8Array<ArrayBuffer> {
+    const pieces: Uint8Array[] = [];
+    this.queryTo(name, options, (bytes) => pieces.push(bytes.slice()));
+    const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
+    let length = 0;
+    for (const piece of pieces) {
+      whole.set(piece, length);
+      length += piece.length;
+    }
+    return whole;
+  }
+
+  /** Any query's answer, piece by piece. */
+  queryTo(name: string, options: object, write: Write): void {
+    const module = this.#module;
+    const thrown: unknown[] = [];
+    module.onWrite = (bytes): boolean => {
+      try {
+        write(bytes);
+      } catch (error) {
+        // Unwinding through the core would leak what the query holds.
+        thrown.push(error);
+      }
+      return thrown.length === 0;
+    };
+    const code = module.withText(name, (nameText) =>
+      module.withText(JSON.stringify(options), (optionsText, core) =>
+        core.td_wasm_query(this.#handle, nameText, optionsText),
+      ),
+    );
+    module.onWrite = (): boolean => false;
+    if (thrown.length) throw thrown[0];
+    this.#check(code);
+  }
+
+  /** Lets go of the module's whole memory. Any later call fails. */
+  close(): void {
+    this.#open = undefined;
+  }
+
+  get #module(): Module {
+    if (!this.#open) throw new TracedropError('usage', 'The trace is closed.');
+    return this.#open;
+  }
+
+  #check(code: number): void {
+    if (code === 0) return;
+    const message = this.#module.text(this.#module.call((core) => core.td_error(this.#handle)));
+    throw new TracedropError(CORE_ERRORS[code - 1] ?? 'internal', message);
+  }
+
+  #wanted(most: number): Range[] {
+    const count = this.#module.call((core) => core.td_wanted(this.#handle, this.#ranges, most));
+    const view = this.#module.view(this.#ranges, count * RANGE_SIZE);
+    return Array.from({ length: count }, (_, i) => ({
+      offset: Number(view.getBigUint64(i * RANGE_SIZE, true)),
+      size: Number(view.getBigUint64(i * RANGE_SIZE + 8, true)),
+    }));
+  }
+
+  #feed(offset: number, bytes: Uint8Array): void {
+    const size = bytes.length;
+    this.#module.bytes(this.#chunk, size).set(bytes);
+    this.#check(
+      this.#module.call((core) => core.td_feed(this.#handle, BigInt(offset), this.#chunk, size)),
+    );
+  }
+}
