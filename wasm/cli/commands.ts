@@ -1,0 +1,92 @@
+/** What the program does with a trace. */
+import { readFile } from 'node:fs/promises';
+import { TracedropError } from '../api/error.ts';
+import { fileSource, pipeSource } from '../api/file-source.ts';
+import type { Source } from '../api/source.ts';
+import { Trace } from '../api/trace.ts';
+import type { ModuleRow, Options, Overview } from '../api/types.ts';
+import { type Request, usageError } from './flags.ts';
+import { checkOutput, isStandardOutput, print, writeOutput } from './output.ts';
+import {
+  causeOf,
+  clearStatus,
+  harmless,
+  say,
+  showProgress,
+  showStatus,
+  sizeText,
+} from './terminal.ts';
+
+async function openSource(name: string): Promise<Source> {
+  if (name === '-') return pipeSource(process.stdin, 'standard input');
+  try {
+    return await fileSource(name);
+  } catch (cause) {
+    throw new TracedropError('read-failed', `Cannot read ${name}: ${causeOf(cause)}.`, { cause });
+  }
+}
+
+async function readTrace({ action, files, outputFileName, options }: Request): Promise<Trace> {
+  if (files.length === 0) throw usageError('Name a trace to read.');
+  const sources = await Promise.all(files.map(openSource));
+  if (action === 'export') checkOutput(outputFileName, files);
+  const trace = await Trace.create(await readFile(new URL('tracedrop.wasm', import.meta.url)));
+  await trace.addAll(sources, { options, onProgress: showProgress });
+  clearStatus();
+  return trace;
+}
+
+function warn(trace: Trace, options: Options): Overview {
+  const overview = trace.query('overview', { ...options, threads: false });
+  for (const warning of [...overview.warnings, ...overview.optionWarnings]) {
+    say(`warning: ${warning}`);
+  }
+  return overview;
+}
+
+/** A listing covers all processes unless it is narrowed, so the default filter is no cause to warn. */
+function listingOptions(options: Options): Options {
+  return options.pids ? options : { processFilter: '*', ...options };
+}
+
+export async function exportProfile(request: Request): Promise<void> {
+  const { options, outputFileName } = request;
+  const trace = await readTrace(request);
+  if (process.env._NT_SYMCACHE_PATH && options.loadSymbols !== false) {
+    say("note: _NT_SYMCACHE_PATH is ignored, since only WPA can read its cache's format.");
+  }
+  const { processes } = warn(trace, options);
+  showStatus('Exporting');
+  const profile = trace.pprof(options);
+  clearStatus();
+  await writeOutput(outputFileName, profile);
+  if (process.stderr.isTTY && !isStandardOutput(outputFileName)) {
+    const count = processes.filter((row) => row.selected && row.active).length;
+    const what = `${count} ${count === 1 ? 'process' : 'processes'}, ${sizeText(profile.length)}`;
+    say(`wrote ${outputFileName} (${what})`);
+  }
+}
+
+export async function printSummary(request: Request): Promise<void> {
+  const trace = await readTrace(request);
+  warn(trace, listingOptions(request.options));
+  const json = new TextDecoder().decode(trace.queryBytes('summary', request.options));
+  // Outside its strings JSON holds no control character but white space, so its meaning stays.
+  await print(`${json.trimEnd().replace(/[^\t\n]+/g, harmless)}\n`);
+}
+
+function describeModule({ name, path, buildId, timestamp }: ModuleRow): string {
+  const lines = [
+    name,
+    `  Path: ${path}`,
+    `  BuildId: ${buildId ?? 'unknown'}`,
+    `  Timestamp: ${timestamp ?? 'unknown'}`,
+  ];
+  return lines.map((line) => `${harmless(line)}\n`).join('');
+}
+
+export async function listImageIds(request: Request): Promise<void> {
+  const trace = await readTrace(request);
+  warn(trace, listingOptions(request.options));
+  await print(trace.query('modules', request.options).modules.map(describeModule).join(''));
+}

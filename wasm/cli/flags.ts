@@ -1,0 +1,158 @@
+/** The program's flags: the export options, and a few of its own. */
+import { parseArgs } from 'node:util';
+import { TracedropError } from '../api/error.ts';
+import { isList, OPTIONS, type OptionSpec, parseBoolean, withOption } from '../api/options.ts';
+import type { Options } from '../api/types.ts';
+
+export type Action = 'export' | 'summary' | 'listImageIds' | 'serve' | 'help' | 'version';
+
+export interface Request {
+  action: Action;
+  files: string[];
+  outputFileName: string;
+  port?: number;
+  options: Options;
+}
+
+export interface Flag {
+  flag: string;
+  shortFlag?: string;
+  /** Absent: the flag stands alone, though it may be followed by `true` or `false`. */
+  placeholder?: string;
+  help: string;
+  default?: string | boolean;
+  repeatable?: boolean;
+  apply(request: Request, text: string): void;
+}
+
+const DEFAULT_OUTPUT = 'profile.pb.gz';
+export const DEFAULT_PORT = 8437;
+
+export function usageError(message: string): TracedropError {
+  return new TracedropError('usage', message);
+}
+
+function isOn(flag: string, text: string): boolean {
+  const value = parseBoolean(text);
+  if (value === undefined) throw usageError(`--${flag} takes true or false, not "${text}".`);
+  return value;
+}
+
+function actionFlag(flag: Action, help: string, shortFlag?: string): Flag {
+  function apply(request: Request, text: string): void {
+    if (!isOn(flag, text) || request.action === 'help') return;
+    if (![flag, 'export'].includes(request.action) && flag !== 'help') {
+      throw usageError(`--${request.action} and --${flag} cannot be used together.`);
+    }
+    request.action = flag;
+  }
+  return { flag, shortFlag, help, apply };
+}
+
+function optionFlags(spec: OptionSpec): Flag[] {
+  const { flag, shortFlag, offFlag, type, help } = spec;
+  const apply = (request: Request, text: string): void => {
+    request.options = withOption(request.options, spec, text);
+  };
+  const on: Flag = {
+    flag,
+    shortFlag,
+    placeholder: type === 'boolean' ? 'true|false' : (spec.choices?.join('|') ?? spec.placeholder),
+    help,
+    default: spec.default,
+    repeatable: isList(spec),
+    apply,
+  };
+  if (!offFlag) return [on];
+  const off: Flag = {
+    flag: offFlag,
+    help: `The opposite of --${flag}.`,
+    apply: (request, text) => apply(request, String(!isOn(offFlag, text))),
+  };
+  return [on, off];
+}
+
+export const FLAGS: readonly Flag[] = [
+  {
+    flag: 'outputFileName',
+    shortFlag: 'o',
+    placeholder: 'FILE',
+    help: 'Where the gzipped pprof goes, whole or not at all; - is standard output.',
+    default: DEFAULT_OUTPUT,
+    apply(request, text): void {
+      if (!text) throw usageError('--outputFileName needs a file name.');
+      request.outputFileName = text;
+    },
+  },
+  ...OPTIONS.flatMap(optionFlags),
+  actionFlag('summary', 'Print the overview as JSON. Covers all processes unless -p is given.'),
+  actionFlag('listImageIds', "Print each module's name, path, build id and timestamp."),
+  actionFlag('serve', 'Serve the page on 127.0.0.1, and print its address.'),
+  {
+    flag: 'port',
+    placeholder: 'PORT',
+    help: `The port of --serve; 0 is any. Without it, ${DEFAULT_PORT} if that is free.`,
+    apply(request, text): void {
+      if (!/^\d+$/.test(text) || Number(text) > 65535) {
+        throw usageError(`--port takes a number up to 65535, not "${text}".`);
+      }
+      request.port = Number(text);
+    },
+  },
+  actionFlag('help', 'Print this text.', 'h'),
+  actionFlag('version', 'Print the version.'),
+];
+
+/** Each flag under its camelCase and its kebab-case name. */
+const FLAG_BY_NAME = new Map(
+  FLAGS.flatMap((flag): [string, Flag][] => [
+    [flag.flag.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase()), flag],
+    [flag.flag.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`), flag],
+  ]),
+);
+
+function unknownFlag(rawName: string): TracedropError {
+  const letters = (name: string): string => name.replace(/[-_]/g, '').toLowerCase();
+  const wanted = letters(rawName);
+  const near = wanted.length > 2 && FLAGS.find(({ flag }) => letters(flag).startsWith(wanted));
+  return usageError(`There is no flag ${rawName}.${near ? ` Did you mean --${near.flag}?` : ''}`);
+}
+
+export function parseRequest(args: string[]): Request {
+  const options = Object.fromEntries(
+    [...FLAG_BY_NAME].map(([name, { placeholder, shortFlag }]) => [
+      name,
+      { type: placeholder ? 'string' : 'boolean', ...(shortFlag && { short: shortFlag }) } as const,
+    ]),
+  );
+  const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  const request: Request = {
+    action: 'export',
+    files: [],
+    outputFileName: DEFAULT_OUTPUT,
+    options: {},
+  };
+  for (let token = tokens.shift(); token; token = tokens.shift()) {
+    if (token.kind === 'positional') request.files.push(token.value);
+    if (token.kind !== 'option') continue;
+    const flag = FLAG_BY_NAME.get(token.name);
+    if (!flag) throw unknownFlag(token.rawName);
+
+    let text = token.value;
+    const [next] = tokens;
+    if (flag.placeholder) {
+      if (text === undefined || (!token.inlineValue && /^--?[a-z]/i.test(text))) {
+        throw usageError(`${token.rawName} needs a value: ${flag.placeholder}.`);
+      }
+      // parseArgs leaves the sign of -o=FILE in the value.
+      if (token.inlineValue && !token.rawName.startsWith('--')) text = text.replace(/^=/, '');
+    } else if (text === undefined && next?.kind === 'positional') {
+      if (parseBoolean(next.value) !== undefined) {
+        text = next.value;
+        tokens.shift();
+      }
+    }
+    flag.apply(request, text ?? 'true');
+  }
+  return request;
+}

@@ -1,0 +1,115 @@
+/** Writes a file whole or not at all. */
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { open, rename, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { TracedropError } from '../api/error.ts';
+import { usageError } from './flags.ts';
+import { causeOf } from './terminal.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const MOST_LINKS = 40;
+
+export function isStandardOutput(name: string): boolean {
+  return ['-', '/dev/stdout', '/dev/fd/1'].includes(name);
+}
+
+function writeError(name: string, cause: unknown): TracedropError {
+  return new TracedropError('write-failed', `Cannot write ${name}: ${causeOf(cause)}.`, { cause });
+}
+
+/** Where a write to `name` lands, even through a link to a file that is not there yet. */
+function followLinks(name: string): string {
+  let target = name;
+  for (let i = 0; i < MOST_LINKS; i++) {
+    if (!fs.lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink()) break;
+    target = path.resolve(fs.realpathSync(path.dirname(target)), fs.readlinkSync(target));
+  }
+  return target;
+}
+
+/** Devices, pipes and open descriptors cannot be replaced. */
+function isWrittenInPlace(name: string, existing: fs.Stats | undefined): boolean {
+  return /^\/dev\/(stderr|fd\/\d+)$/.test(name) || (existing !== undefined && !existing.isFile());
+}
+
+/** Fails now on what would otherwise fail only after a long trace has been read. */
+export function checkOutput(name: string, inputs: readonly string[]): void {
+  if (isStandardOutput(name)) {
+    if (process.stdout.isTTY) throw usageError('A profile is binary: redirect it, or name a file.');
+    return;
+  }
+  let existing: fs.Stats | undefined;
+  try {
+    existing = fs.statSync(name, { throwIfNoEntry: false });
+    if (existing?.isDirectory() || /[\\/]$/.test(name)) throw new Error('it names a folder');
+    if (existing) fs.accessSync(name, fs.constants.W_OK);
+    if (isWrittenInPlace(name, existing)) return;
+    fs.accessSync(path.dirname(followLinks(name)), fs.constants.W_OK);
+  } catch (cause) {
+    throw writeError(name, cause);
+  }
+  for (const input of inputs) {
+    const facts = input === '-' ? fs.fstatSync(0) : fs.statSync(input);
+    if (existing && facts.dev === existing.dev && facts.ino === existing.ino) {
+      throw usageError(`${name} is an input, and would be lost. Name another file with -o.`);
+    }
+  }
+}
+
+async function replaceFile(target: string, bytes: Uint8Array, mode?: number): Promise<void> {
+  const temporary = path.join(path.dirname(target), `.tracedrop-${randomBytes(6).toString('hex')}`);
+  const discard = (): void => fs.rmSync(temporary, { force: true });
+  const onSignal = (signal: NodeJS.Signals): void => {
+    discard();
+    process.kill(process.pid, signal);
+  };
+  // Only now, since a handler would make a signal wait for the module to return.
+  for (const signal of SIGNALS) process.once(signal, onSignal);
+  try {
+    // Made at once, so that it cannot appear after a handler has looked for it.
+    fs.closeSync(fs.openSync(temporary, 'wx', mode));
+    const file = await open(temporary, 'r+');
+    try {
+      // Some file systems have no modes.
+      if (mode !== undefined) await file.chmod(mode).catch(() => {});
+      await file.writeFile(bytes);
+      // A full disk or quota may show only here.
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(temporary, target);
+  } finally {
+    discard();
+    for (const signal of SIGNALS) process.off(signal, onSignal);
+  }
+}
+
+function writeStandardOutput(data: Uint8Array | string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.once('error', reject);
+    process.stdout.write(data, (error) => (error ? reject(error) : resolve()));
+  });
+}
+
+export async function writeOutput(name: string, bytes: Uint8Array): Promise<void> {
+  try {
+    if (isStandardOutput(name)) return await writeStandardOutput(bytes);
+    const existing = fs.statSync(name, { throwIfNoEntry: false });
+    if (isWrittenInPlace(name, existing)) await writeFile(name, bytes);
+    else await replaceFile(followLinks(name), bytes, existing && existing.mode & 0o777);
+  } catch (cause) {
+    throw writeError(isStandardOutput(name) ? 'to standard output' : name, cause);
+  }
+}
+
+/** Prints text. A reader that has seen enough, such as `head`, is no failure. */
+export async function print(text: Uint8Array | string): Promise<void> {
+  try {
+    await writeStandardOutput(text);
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'EPIPE') return;
+    throw writeError('to standard output', cause);
+  }
+}
