@@ -75,18 +75,22 @@ export async function printSummary(request: Request): Promise<void> {
   await print(`${json.trimEnd().replace(/[^\t\n]+/g, harmless)}\n`);
 }
 
-function describeModule({ name, path, buildId, timestamp }: ModuleRow): string {
-  const lines = [
-    name,
-    `  Path: ${path}`,
-    `  BuildId: ${buildId ?? 'unknown'}`,
-    `  Timestamp: ${timestamp ?? 'unknown'}`,
-  ];
+/** EtwToPprof's layout, which scripts may read: the builds of one name share its heading. */
+function describeModules(modules: ModuleRow[]): string {
+  const lines = modules
+    .toSorted((a, b) => a.name.localeCompare(b.name, 'en'))
+    .flatMap(({ name, path, buildId, timestamp }, i, sorted) => [
+      ...(name === sorted[i - 1]?.name ? [] : [`${name}:`]),
+      `  Path: ${path}`,
+      `  BuildId: ${buildId ?? '(none)'}`,
+      `  Timestamp: ${timestamp ?? '(none)'}`,
+      '',
+    ]);
   return lines.map((line) => `${harmless(line)}\n`).join('');
 }
 
 export async function listImageIds(request: Request): Promise<void> {
   const trace = await readTrace(request);
   warn(trace, listingOptions(request.options));
-  await print(trace.query('modules', request.options).modules.map(describeModule).join(''));
+  await print(describeModules(trace.query('modules', request.options).modules));
 }

@@ -1,0 +1,113 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { argumentsFor, commandLineFor } from '../api/command-line.ts';
+import { OPTIONS, parseSeconds } from '../api/options.ts';
+import type { Options } from '../api/types.ts';
+import { parseRequest } from './flags.ts';
+
+const EVERYTHING: Required<Options> = {
+  processFilter: 'Program Files\\a.exe,*',
+  pids: ['4', '8328#2'],
+  tags: [
+    { process: '8328', tag: 'it\'s "GPU": $HOME `id` 100%!' },
+    { process: '9#2', tag: '会議' },
+  ],
+  timeStart: 1e-7,
+  timeEnd: 12.5,
+  includeProcessIds: true,
+  includeProcessAndThreadIds: true,
+  splitChromeProcesses: false,
+  loadSymbols: false,
+  includeInlinedFunctions: true,
+  stripSourceFileNamePrefix: '',
+  unknownFrames: 'module',
+  event: '-odd',
+  threadTime: true,
+  art: 'hide',
+};
+
+test('the table has every option', () => {
+  expect(OPTIONS.map(({ name }) => name).sort()).toEqual(Object.keys(EVERYTHING).sort());
+});
+
+test('a command line, read by a real shell, gives its options back', () => {
+  const command = commandLineFor(EVERYTHING, ['-my trace (1).etl', 'true'], 'posix', 'a b.pb.gz');
+  const script = `tracedrop() { printf '%s\\0' "$@"; }; ${command}`;
+  const args = execFileSync('sh', ['-c', script], { encoding: 'utf8' }).split('\0').slice(0, -1);
+  expect(parseRequest(args)).toEqual({
+    action: 'export',
+    files: ['./-my trace (1).etl', 'true'],
+    outputFileName: 'a b.pb.gz',
+    options: EVERYTHING,
+  });
+});
+
+test('defaults are left out, but for the filter, which then cannot fall back', () => {
+  const defaults = Object.fromEntries(OPTIONS.map((spec) => [spec.name, spec.default]));
+  expect(argumentsFor(defaults, [])).toEqual(['-p', 'chrome.exe,dwm.exe,audiodg.exe']);
+});
+
+test('a removed tag is left out', () => {
+  const tags = ['old', '', 'new'].map((tag) => ({ process: '7', tag }));
+  expect(argumentsFor({ tags }, [])).toEqual(['--tag-pid', '7:new']);
+});
+
+test('Windows quoting', () => {
+  const options = { processFilter: 'a b\\', tags: [{ process: '7', tag: 'it\'s "x" & %PATH%' }] };
+  expect(commandLineFor(options, ['C:\\t.etl'], 'windows')).toBe(
+    'tracedrop -p "a b\\\\" --tag-pid "7:it\'s ""x"" & "^%"PATH"^% C:\\t.etl',
+  );
+  expect(commandLineFor(options, ['t.etl'], 'powershell')).toBe(
+    "tracedrop -p 'a b\\' --tag-pid '7:it''s \"x\" & %PATH%' t.etl",
+  );
+});
+
+test.each([
+  ['--timeStart 1.5', { timeStart: 1.5 }],
+  ['--time-start=1,5', { timeStart: 1.5 }],
+  [
+    '--tagPid 1:a --tag-pid=2:b:c',
+    {
+      tags: [
+        { process: '1', tag: 'a' },
+        { process: '2', tag: 'b:c' },
+      ],
+    },
+  ],
+  ['-p=a', { processFilter: 'a' }],
+  ['-pa', { processFilter: 'a' }],
+  ['--load-symbols False', { loadSymbols: false }],
+  ['--splitChromeProcesses false', { splitChromeProcesses: false }],
+  ['--no-split-chrome-processes', { splitChromeProcesses: false }],
+  ['--includeProcessIds=true', { includeProcessIds: true }],
+  ['--include-process-and-thread-ids', { includeProcessAndThreadIds: true }],
+])('%s', (line, options) => {
+  const request = parseRequest([...line.split(' '), 't.etl']);
+  expect(request.options).toEqual(options);
+  expect(request.files).toEqual(['t.etl']);
+});
+
+test.each([
+  ['--timestart 1', 'Did you mean --timeStart?'],
+  ['-x', 'There is no flag -x.'],
+  ['--constructor', 'There is no flag --constructor.'],
+  ['--timeStart -1', 'a number of seconds'],
+  ['--timeEnd', 'needs a value'],
+  ['-o --summary', 'needs a value'],
+  ['--tag-pid 12', 'PID:TAG'],
+  ['--tag-pid 12:', 'PID:TAG'],
+  ['--pid 12#0', 'a pid'],
+  ['--loadSymbols t.etl', 'true or false'],
+  ['--art loud', 'annotate, hide, off'],
+  ['--summary --listImageIds', 'cannot be used together'],
+  ['--port 70000', '65535'],
+])('%s is refused', (line, message) => {
+  expect(() => parseRequest(line.split(' '))).toThrow(message);
+});
+
+test('seconds', () => {
+  expect(['2', ' 2,25 ', '.5', '1e-3'].map(parseSeconds)).toEqual([2, 2.25, 0.5, 0.001]);
+  for (const text of ['', '1,000.5', '0x10', '1e999', '2s', '-1']) {
+    expect(parseSeconds(text)).toBeUndefined();
+  }
+});
