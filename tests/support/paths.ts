@@ -1,0 +1,20 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const PROGRAM = join(ROOT, 'dist', 'tracedrop.js');
+export const TOOL_CACHE = process.env.TRACEDROP_CACHE || join(homedir(), '.cache', 'tracedrop');
+
+/** Real traces and reference tools, which lie beside the repository and may be absent. */
+export const SHARED = join(ROOT, '..', 'shared');
+
+export function corpusPath(...parts: string[]): string {
+  return join(SHARED, 'corpus', ...parts);
+}
+
+/** For `describe.skipIf(lacksCorpus('etl'))`. */
+export function lacksCorpus(folder: string): boolean {
+  return !existsSync(corpusPath(folder));
+}
