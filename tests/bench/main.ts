@@ -1,0 +1,142 @@
+/** Times the command line on generated traces: `npm run bench -- [JOB... | all] [--megabytes N] [--runs N]`. */
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { PROGRAM, ROOT } from '../support/paths';
+import { item } from '../writers/bytes';
+import type { Generated, Job } from './job';
+import { JOBS } from './jobs';
+import { pprofTotal } from './pprof-total';
+
+const CACHE = join(tmpdir(), 'tracedrop-bench');
+/** Makes the program report its own peak memory, in KiB, on descriptor 3. */
+const REPORT_MEMORY = `data:text/javascript,import { writeSync } from 'node:fs';
+  import { isMainThread } from 'node:worker_threads';
+  if (isMainThread) process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
+
+/** Changes with the generators, so that an input cached by older ones is made again. */
+function generatorsHash(): string {
+  const hash = createHash('sha256');
+  for (const folder of ['bench', 'writers'].map((name) => join(ROOT, 'tests', name))) {
+    const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) =>
+      file.endsWith('.ts'),
+    );
+    for (const file of files.sort()) hash.update(readFileSync(join(folder, file)));
+  }
+  return hash.digest('hex');
+}
+
+function input(job: Job, megabytes: number): Generated & { path: string } {
+  const path = join(CACHE, `${job.name}-${megabytes}`);
+  const record = `${path}.json`;
+  const hash = generatorsHash();
+  const cached =
+    existsSync(path) && existsSync(record) ? JSON.parse(readFileSync(record, 'utf8')) : null;
+  if (cached?.hash === hash) return { ...cached, path };
+  console.error(`Generating ${path}`);
+  rmSync(record, { force: true });
+  const generated = job.generate(path, megabytes * 1e6);
+  writeFileSync(record, JSON.stringify({ ...generated, hash }));
+  return { ...generated, path };
+}
+
+function timed(command: string, args: string[]): { seconds: number; report: string } {
+  const start = performance.now();
+  const result = spawnSync(command, args, {
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+    encoding: 'utf8',
+  });
+  const seconds = (performance.now() - start) / 1000;
+  if (result.status !== 0)
+    throw new Error(`${command} failed: ${result.error?.message ?? result.stderr}`);
+  return { seconds, report: result.output[3] ?? '' };
+}
+
+function median(values: number[]): number {
+  return item(
+    values.toSorted((a, b) => a - b),
+    values.length >> 1,
+  );
+}
+
+function measure(job: Job, megabytes: number, runs: number): Record<string, number> {
+  const { path, total, facts } = input(job, megabytes);
+  console.log(
+    `${job.name}: ${Object.entries(facts)
+      .map(([name, count]) => `${count.toLocaleString('en')} ${name}`)
+      .join(', ')}`,
+  );
+  const output = join(CACHE, `${job.name}-${process.pid}.pb.gz`);
+  const results = Array.from({ length: runs }, () => {
+    const md5sum = timed('md5sum', [path]).seconds;
+    const args = [
+      '--import',
+      REPORT_MEMORY,
+      PROGRAM,
+      '-p',
+      '*',
+      '-o',
+      output,
+      ...(job.flags ?? []),
+      path,
+    ];
+    const { seconds, report } = timed(process.execPath, args);
+    const exported = pprofTotal(readFileSync(output));
+    rmSync(output);
+    if (exported !== total)
+      throw new Error(`${job.name}: exported ${exported}, but the trace holds ${total}`);
+    return { md5sum, seconds, peak: Number(report) / 1024 };
+  });
+  const seconds = median(results.map((result) => result.seconds));
+  const md5sum = median(results.map((result) => result.md5sum));
+  const rounded = (value: number): number => Number(value.toFixed(2));
+  return {
+    'file (MB)': Math.round(statSync(path).size / 1e6),
+    'tracedrop (s)': rounded(seconds),
+    'md5sum (s)': rounded(md5sum),
+    'x md5sum': rounded(seconds / md5sum),
+    'peak (MiB)': Math.round(Math.max(...results.map((result) => result.peak))),
+  };
+}
+
+function usage(problem: string): never {
+  console.error(`${problem}\nUsage: npm run bench -- [JOB... | all] [--megabytes N] [--runs N]`);
+  console.error(`Jobs: ${JOBS.map((job) => job.name).join(', ')}`);
+  process.exit(2);
+}
+
+function positive(text: string): number {
+  return /^[1-9]\d*$/.test(text) ? Number(text) : usage(`${text} is not a positive whole number.`);
+}
+
+function chosenJobs(names: string[]): Job[] {
+  if (names.includes('all')) return JOBS;
+  if (names.length === 0) return JOBS.slice(0, 1);
+  return names.map(
+    (name) => JOBS.find((job) => job.name === name) ?? usage(`There is no job ${name}.`),
+  );
+}
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { megabytes: { type: 'string' }, runs: { type: 'string', default: '3' } },
+});
+const runs = positive(values.runs);
+mkdirSync(CACHE, { recursive: true });
+const rows = chosenJobs(positionals).map((job) => [
+  job.name,
+  measure(job, values.megabytes ? positive(values.megabytes) : job.megabytes, runs),
+]);
+console.table(Object.fromEntries(rows));
+console.log(`Times are medians of ${runs}. Every export added up to its generator's total.`);
