@@ -1,0 +1,24 @@
+import fs from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import type { Plugin } from 'vite';
+import { sampleTrace } from '../../tests/writers/sample.ts';
+
+const MODULE = 'virtual:assets';
+
+/** Emits the core and the generated sample, and gives the page their addresses as `virtual:assets`. */
+export function assets(corePath: string): Plugin {
+  return {
+    name: 'tracedrop-assets',
+    resolveId: (id) => (id === MODULE ? `\0${MODULE}` : null),
+    load(id): string | null {
+      if (id !== `\0${MODULE}`) return null;
+      if (!fs.existsSync(corePath)) this.error(`${corePath} is missing: run npm run build:wasm`);
+      const address = (name: string, source: Uint8Array): string =>
+        `import.meta.ROLLUP_FILE_URL_${this.emitFile({ type: 'asset', name, source })}`;
+      const core = address('core.wasm', fs.readFileSync(corePath));
+      // Not .gz: some hosts serve that as an encoding, and the browser would unpack it.
+      const sample = address('sample.bin', gzipSync(sampleTrace(), { level: 9 }));
+      return `export default { core: ${core}, sample: ${sample} };`;
+    },
+  };
+}

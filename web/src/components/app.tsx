@@ -1,0 +1,88 @@
+import type { JSX } from 'preact';
+import { useCallback, useEffect } from 'preact/hooks';
+import type { Workspace } from '../state/workspace.ts';
+import { DropTarget, PickButton } from './file-input.tsx';
+import { Icon, IconButton } from './icon.tsx';
+import { Message } from './message.tsx';
+import { Progress } from './progress.tsx';
+import { RunScreen } from './run-screen.tsx';
+import { Welcome } from './welcome.tsx';
+
+interface Props {
+  workspace: Workspace;
+}
+
+function RunList({ workspace }: Props): JSX.Element {
+  return (
+    <nav class="runs" aria-label="Open traces">
+      {workspace.runs.value.map((run) => (
+        <span key={run.id} class="run-chip">
+          <button
+            type="button"
+            class="clip"
+            title={run.file.name}
+            aria-current={run === workspace.current.value}
+            onClick={() => {
+              workspace.current.value = run;
+            }}
+          >
+            {run.file.name}
+          </button>
+          <IconButton
+            icon="close"
+            label={`Close ${run.file.name}`}
+            onClick={() => workspace.close(run)}
+          />
+        </span>
+      ))}
+    </nav>
+  );
+}
+
+function Activity({ workspace }: Props): JSX.Element {
+  const { notices } = workspace;
+  return (
+    <div class="activity">
+      {workspace.loading.value.map((run) => (
+        <Progress key={run.id} run={run} onCancel={() => workspace.cancel()} />
+      ))}
+      <div aria-live="polite">
+        {notices.list.value.map((notice) => (
+          <Message key={notice.text} kind={notice.kind} onDismiss={() => notices.dismiss(notice)}>
+            {notice.text}
+          </Message>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function App({ workspace }: Props): JSX.Element {
+  const run = workspace.current.value;
+  const overview = run?.overview.value;
+  const open = useCallback((files: File[]) => workspace.open(files), [workspace]);
+  useEffect(() => {
+    document.title = run ? `${run.file.name} – tracedrop` : 'tracedrop';
+  }, [run]);
+  return (
+    <>
+      <header class="top">
+        <h1>
+          <Icon name="logo" />
+          tracedrop
+        </h1>
+        {run && <RunList workspace={workspace} />}
+        {run && <PickButton onFiles={open}>Open…</PickButton>}
+      </header>
+      <main>
+        <Activity workspace={workspace} />
+        {run && overview ? (
+          <RunScreen key={run.id} workspace={workspace} run={run} overview={overview} />
+        ) : (
+          <Welcome workspace={workspace} />
+        )}
+      </main>
+      <DropTarget onFiles={open} />
+    </>
+  );
+}

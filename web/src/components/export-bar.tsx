@@ -1,0 +1,72 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { saveFile } from '../browser.ts';
+import { counted, formatShare } from '../format.ts';
+import { exportOf } from '../state/export.ts';
+import { describeMeasure, measureOf } from '../state/measures.ts';
+import type { ViewProps } from '../views/registry.ts';
+import { CopyButton } from './copy-button.tsx';
+import { Icon } from './icon.tsx';
+
+function describeContents({ run, overview }: ViewProps): string {
+  if (run.options.value.threadTime) return 'Thread time, by state';
+  if (overview.selected.samples === 0) return 'No samples';
+  const measure = measureOf(overview);
+  const share = (measure.of(overview.selected) ?? 0) / (measure.of(overview.total) || 1);
+  return `${describeMeasure(measure, overview.selected)} · ${formatShare(share)}`;
+}
+
+/** What the download will hold, the command that gives the same file, and the button. */
+export function ExportBar(props: ViewProps): JSX.Element {
+  const { workspace, run, overview } = props;
+  const { fileName, command, nothingTicked } = exportOf(run);
+  const [busy, setBusy] = useState(false);
+  const included = overview.processes.filter((process) => run.includes(process)).length;
+
+  const download = async (): Promise<void> => {
+    if (busy) return;
+    workspace.notices.clear();
+    setBusy(true);
+    try {
+      saveFile(fileName.peek(), await run.pprof());
+    } catch (error) {
+      run.report(error);
+    }
+    setBusy(false);
+  };
+
+  return (
+    <section class="export-bar" aria-label="Export">
+      <p class="contents" role="status">
+        <strong>
+          {included} of {counted(overview.processes.length, 'process', 'processes')}
+        </strong>
+        <span class="muted">
+          {nothingTicked.value ? 'Tick those to export' : describeContents(props)}
+        </span>
+      </p>
+      <div class="command">
+        <input
+          type="text"
+          class="mono"
+          readOnly
+          aria-label="Command line for the same file"
+          title="The command line that gives the same file"
+          value={command.value ?? ''}
+          onFocus={(event) => event.currentTarget.select()}
+        />
+        {command.value && <CopyButton text={command.value} what="the command line" />}
+      </div>
+      <button
+        type="button"
+        class="primary"
+        aria-busy={busy}
+        disabled={nothingTicked.value || run.phase.value.name !== 'ready'}
+        onClick={download}
+      >
+        <Icon name="download" />
+        {busy ? 'Exporting…' : 'Download pprof'}
+      </button>
+    </section>
+  );
+}

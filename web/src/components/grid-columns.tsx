@@ -1,0 +1,78 @@
+// biome-ignore-all lint/a11y/useSemanticElements: table elements cannot be placed row by row.
+// biome-ignore-all lint/a11y/useFocusableInteractive: rows and controls take the focus, not cells.
+import type { Signal } from '@preact/signals';
+import type { ComponentChildren, JSX } from 'preact';
+import { Icon } from './icon.tsx';
+import { nextSort, type Sort } from './sorting.ts';
+
+export interface Column<Row> {
+  id: string;
+  title: string;
+  hint?: string;
+  /** The least width, in pixels. */
+  width: number;
+  /** Its part of any spare width. */
+  grow?: number;
+  /** Right-aligned, and largest first when sorted. */
+  numeric?: boolean;
+  /** Where the columns do not fit, the highest of these goes first. Absent: it stays. */
+  expendable?: number;
+  /** The orders that the heading offers. Absent: one, under the column's own id and title. */
+  sorts?: readonly { by: string; title: string }[];
+  /** Drawn before the title, or in its place where the column offers no order. */
+  heading?: ComponentChildren;
+  /** `tabIndex` is for the cell's controls: Tab visits those of one row only. */
+  cell: (row: Row, tabIndex: number) => ComponentChildren;
+}
+
+export function fittingColumns<Row>(
+  columns: readonly Column<Row>[],
+  width: number,
+): readonly Column<Row>[] {
+  const needed = columns.reduce((sum, column) => sum + column.width, 0);
+  const highest = Math.max(...columns.map((column) => column.expendable ?? 0));
+  if (needed <= width || highest === 0) return columns;
+  return fittingColumns(
+    columns.filter((column) => column.expendable !== highest),
+    width,
+  );
+}
+
+export function cellClass<Row>(column: Column<Row>): string {
+  return `cell cell-${column.id}${column.numeric ? ' numeric' : ''}`;
+}
+
+export function ColumnHeading<Row>({
+  column,
+  sort,
+}: {
+  column: Column<Row>;
+  sort: Signal<Sort | null>;
+}): JSX.Element {
+  const sorts = column.sorts ?? [{ by: column.id, title: column.title }];
+  const current = sorts.some(({ by }) => by === sort.value?.by) ? sort.value : null;
+  const direction = current?.descending ? 'descending' : 'ascending';
+  return (
+    <div
+      role="columnheader"
+      class={cellClass(column)}
+      aria-sort={current ? direction : undefined}
+      title={column.hint}
+    >
+      {column.heading ?? (sorts.length === 0 && column.title)}
+      {sorts.map(({ by, title }) => (
+        <button
+          key={by}
+          type="button"
+          class={current?.by === by ? 'sort sorted' : 'sort'}
+          onClick={() => {
+            sort.value = nextSort(sort.value, by, Boolean(column.numeric));
+          }}
+        >
+          <span class="clip">{title}</span>
+          {current?.by === by && <Icon name={direction} />}
+        </button>
+      ))}
+    </div>
+  );
+}

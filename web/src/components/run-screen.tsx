@@ -1,0 +1,135 @@
+import type { JSX } from 'preact';
+import { PANELS } from '../panels/registry.ts';
+import type { Run } from '../state/run.ts';
+import { VIEWS, type View, type ViewProps } from '../views/registry.ts';
+import { ExportBar } from './export-bar.tsx';
+import { IconButton } from './icon.tsx';
+import { Message } from './message.tsx';
+import { Progress } from './progress.tsx';
+import { EventPicker, TimeRange } from './scope-controls.tsx';
+import { TraceSummary } from './trace-summary.tsx';
+
+interface TabsProps {
+  views: readonly View[];
+  current: View;
+  onPick: (view: View) => void;
+}
+
+function Tabs({ views, current, onPick }: TabsProps): JSX.Element {
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const at = views.indexOf(current);
+    const to = { ArrowRight: (at + 1) % views.length, ArrowLeft: at - 1, Home: 0, End: -1 }[
+      event.key
+    ];
+    const view = to === undefined ? undefined : views.at(to);
+    if (!view) return;
+    onPick(view);
+    document.getElementById(`tab-${view.id}`)?.focus();
+  };
+  return (
+    <div class="tabs" role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
+      {views.map((view) => (
+        <button
+          key={view.id}
+          id={`tab-${view.id}`}
+          type="button"
+          role="tab"
+          aria-selected={view === current}
+          aria-controls="view"
+          tabIndex={view === current ? 0 : -1}
+          onClick={() => onPick(view)}
+        >
+          {view.title}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Trouble({ run }: { run: Run }): JSX.Element | null {
+  const phase = run.phase.value;
+  if (phase.name === 'crashed') {
+    const reread = (): Promise<void> =>
+      run.reread().catch((error: unknown) => {
+        run.report(error);
+        run.phase.value = phase;
+      });
+    return (
+      <Message kind="error">
+        The trace reader stopped unexpectedly ({phase.cause}). Your tags and options are kept.{' '}
+        <button type="button" onClick={reread}>
+          Read the trace again
+        </button>
+      </Message>
+    );
+  }
+  const error = run.optionError.value;
+  return error ? (
+    <Message kind="error">{error} The figures are those of the last valid options.</Message>
+  ) : null;
+}
+
+export function RunScreen(props: ViewProps): JSX.Element {
+  const { workspace, run, overview } = props;
+  const offered = (view: View): boolean => view.isOffered?.(props) ?? true;
+  const views = VIEWS.filter(offered);
+  const panels = PANELS.filter(offered);
+  const view = views.find(({ id }) => id === workspace.view.value) ?? VIEWS[0];
+  const panel = panels.find(({ id }) => id === workspace.panel.value);
+  const closePanel = (): void => {
+    document.getElementById(`toggle-${panel?.id}`)?.focus();
+    workspace.panel.value = null;
+  };
+  return (
+    <>
+      <Progress run={run} />
+      <Trouble run={run} />
+      <TraceSummary {...props} />
+      <div class="view-bar">
+        <Tabs
+          views={views}
+          current={view}
+          onPick={({ id }) => {
+            workspace.view.value = id;
+          }}
+        />
+        <TimeRange run={run} overview={overview} />
+        <EventPicker run={run} overview={overview} />
+        <div class="panel-toggles">
+          {panels.map(({ id, title }) => (
+            <button
+              key={id}
+              id={`toggle-${id}`}
+              type="button"
+              aria-expanded={id === panel?.id}
+              onClick={() => {
+                workspace.panel.value = id === panel?.id ? null : id;
+              }}
+            >
+              {title}
+            </button>
+          ))}
+        </div>
+      </div>
+      <div class="split">
+        <div id="view" class="view" role="tabpanel" aria-labelledby={`tab-${view.id}`}>
+          <view.component {...props} />
+        </div>
+        {panel && (
+          <section
+            class="panel"
+            aria-label={panel.title}
+            onKeyDown={({ key }) => key === 'Escape' && closePanel()}
+          >
+            <div class="panel-heading">
+              <h2>{panel.title}</h2>
+              <IconButton icon="close" label="Close the panel" onClick={closePanel} />
+            </div>
+            <panel.component {...props} />
+          </section>
+        )}
+      </div>
+      <ExportBar {...props} />
+    </>
+  );
+}

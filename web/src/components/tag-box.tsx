@@ -1,0 +1,63 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ProcessRow } from '../../../wasm/api/types.ts';
+import type { Run } from '../state/run.ts';
+
+export const TAGS_EXCLUDE_IDS =
+  'Tags and ids exclude each other: a tag makes a process line up across runs, and an id in its frame keeps the runs apart.';
+
+interface TagProps {
+  run: Run;
+  process: ProcessRow;
+  tabIndex?: number;
+}
+
+export function TagBox({ run, process, tabIndex }: TagProps): JSX.Element {
+  // What is being typed, with the spaces that the tag itself is trimmed of.
+  const [draft, setDraft] = useState<string | null>(null);
+  const own = run.tags.value.findLast((tag) => tag.process === process.key);
+  const pid = process.key.split('#')[0];
+  const tag = (own ?? run.tags.value.findLast((other) => other.process === pid))?.tag ?? '';
+  const locked = run.includesIds.value;
+  return (
+    <input
+      type="text"
+      class={tag ? 'tag-box tagged' : 'tag-box'}
+      aria-label={`Tag for ${process.title}`}
+      title={locked ? TAGS_EXCLUDE_IDS : `In the pprof: ${process.frame}`}
+      placeholder={locked ? 'Ids are on' : 'Add tag'}
+      autocomplete="off"
+      spellcheck={false}
+      readOnly={locked}
+      tabIndex={tabIndex}
+      value={draft?.trim() === tag ? draft : tag}
+      onInput={({ currentTarget: { value } }) => {
+        setDraft(value);
+        run.addTags([{ process: process.key, tag: value.trim() }]);
+      }}
+      onBlur={() => setDraft(null)}
+    />
+  );
+}
+
+/** A process's page titles. A click makes one its tag. */
+export function PageTitles({ run, process, tabIndex }: TagProps): JSX.Element {
+  return (
+    <>
+      {process.labels.map((label) => (
+        <button
+          key={label}
+          type="button"
+          class="page-title"
+          aria-label={`Tag ${process.title} as ${label}`}
+          title={run.includesIds.value ? TAGS_EXCLUDE_IDS : `Use as the tag: ${label}`}
+          disabled={run.includesIds.value}
+          tabIndex={tabIndex}
+          onClick={() => run.addTags([{ process: process.key, tag: label.trim() }])}
+        >
+          {label}
+        </button>
+      ))}
+    </>
+  );
+}

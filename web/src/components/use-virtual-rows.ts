@@ -1,0 +1,54 @@
+import {
+  defaultRangeExtractor,
+  elementScroll,
+  observeElementOffset,
+  observeElementRect,
+  Virtualizer,
+  type VirtualizerOptions,
+} from '@tanstack/virtual-core';
+import { useLayoutEffect, useReducer, useState } from 'preact/hooks';
+
+/** As `--row` in base.css. The heading is one row high too. */
+export const ROW_HEIGHT = 28;
+
+export interface VirtualRows {
+  /** The rows to draw, in order. */
+  indexes: number[];
+  /** How many rows the viewport shows. */
+  page: number;
+  reveal: (index: number) => void;
+}
+
+/** Which of `count` rows are in view. Row `pinned` is always drawn, since it may hold the focus. */
+export function useVirtualRows(
+  scroller: { current: HTMLElement | null },
+  count: number,
+  pinned: number,
+): VirtualRows {
+  const [, redraw] = useReducer<number, unknown>((draws) => draws + 1, 0);
+  const options: VirtualizerOptions<HTMLElement, HTMLElement> = {
+    count,
+    overscan: 8,
+    paddingStart: ROW_HEIGHT,
+    scrollPaddingStart: ROW_HEIGHT,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    rangeExtractor: defaultRangeExtractor,
+    scrollToFn: elementScroll,
+    observeElementRect,
+    observeElementOffset,
+    onChange: redraw,
+  };
+  const [virtualizer] = useState(() => new Virtualizer(options));
+  virtualizer.setOptions(options);
+  useLayoutEffect(() => virtualizer._didMount(), [virtualizer]);
+  useLayoutEffect(() => virtualizer._willUpdate());
+
+  const indexes = new Set(virtualizer.getVirtualIndexes());
+  if (pinned < count) indexes.add(pinned);
+  return {
+    indexes: [...indexes].sort((a, b) => a - b),
+    page: Math.max(1, Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 2),
+    reveal: (index) => virtualizer.scrollToIndex(index, { align: 'auto' }),
+  };
+}

@@ -1,0 +1,88 @@
+import { messageOf } from '../../../wasm/api/error.ts';
+import type { Options, Queries } from '../../../wasm/api/types.ts';
+import { coreModule, startWorker } from './assets.ts';
+import type { Calls, Reply, Request } from './protocol.ts';
+
+/** The worker is gone: closed on purpose, or dead, which `onDeath` has reported. */
+export class EngineStopped extends Error {}
+
+interface Pending {
+  resolve: (result: never) => void;
+  reject: (error: Error) => void;
+  onProgress: ((fraction: number) => void) | undefined;
+}
+
+/** The page's end of one worker. Calls are answered in the order made. */
+export class Engine {
+  onDeath: (cause: string) => void = () => {};
+
+  readonly #worker = startWorker();
+  readonly #pending = new Map<number, Pending>();
+  readonly #started: Promise<unknown>;
+  #nextId = 0;
+  #stopped: EngineStopped | null = null;
+
+  constructor() {
+    this.#worker.onmessage = (event: MessageEvent<Reply>): void => this.#receive(event.data);
+    this.#worker.onmessageerror = (): void => this.#die('its answer could not be read');
+    this.#worker.onerror = (event): void =>
+      this.#die(event.message || 'its script could not be loaded');
+    this.#started = coreModule()
+      .then((module) => this.#send('start', { module }))
+      .catch((error: unknown) => this.#die(messageOf(error)));
+  }
+
+  async call<Name extends keyof Calls>(
+    call: Name,
+    argument: Calls[Name]['argument'],
+    onProgress?: (fraction: number) => void,
+  ): Promise<Calls[Name]['result']> {
+    await this.#started;
+    return this.#send(call, argument, onProgress);
+  }
+
+  query<Name extends keyof Queries>(
+    name: Name,
+    options: Options & Queries[Name]['options'],
+  ): Promise<Queries[Name]['answer']> {
+    return this.call('query', { name, options }) as Promise<Queries[Name]['answer']>;
+  }
+
+  /** Cancels whatever is under way, and frees the trace's memory. */
+  close(cause = 'it was closed'): void {
+    this.#stopped ??= new EngineStopped(`The trace reader stopped: ${cause}`);
+    this.#worker.terminate();
+    for (const { reject } of this.#pending.values()) reject(this.#stopped);
+    this.#pending.clear();
+  }
+
+  #send<Name extends keyof Calls>(
+    call: Name,
+    argument: Calls[Name]['argument'],
+    onProgress?: (fraction: number) => void,
+  ): Promise<Calls[Name]['result']> {
+    if (this.#stopped) return Promise.reject(this.#stopped);
+    return new Promise((resolve, reject) => {
+      const request: Request<Name> = { id: this.#nextId++, call, argument };
+      this.#pending.set(request.id, { resolve, reject, onProgress });
+      this.#worker.postMessage(request);
+    });
+  }
+
+  #receive(reply: Reply): void {
+    const pending = this.#pending.get(reply.id);
+    if (reply.kind === 'progress') pending?.onProgress?.(reply.fraction);
+    else if (reply.kind === 'crashed') this.#die(reply.message);
+    else {
+      this.#pending.delete(reply.id);
+      if (reply.kind === 'done') pending?.resolve(reply.result as never);
+      else pending?.reject(new Error(reply.message));
+    }
+  }
+
+  #die(cause: string): void {
+    if (this.#stopped) return;
+    this.close(cause);
+    this.onDeath(cause);
+  }
+}

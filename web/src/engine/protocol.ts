@@ -1,0 +1,26 @@
+/** The messages between the page and the worker that holds one trace. */
+import type { FileKind } from '../../../wasm/api/index.ts';
+import type { Options, Queries } from '../../../wasm/api/types.ts';
+
+/** Each call's argument and result. A new call is a line here and a handler in worker.ts. */
+export interface Calls {
+  start: { argument: { module: WebAssembly.Module }; result: undefined };
+  identify: { argument: { file: File }; result: FileKind };
+  add: { argument: { file: File }; result: undefined };
+  query: { argument: { name: keyof Queries; options: Options }; result: unknown };
+  pprof: { argument: { options: Options }; result: Blob };
+}
+
+export interface Request<Name extends keyof Calls = keyof Calls> {
+  id: number;
+  call: Name;
+  argument: Calls[Name]['argument'];
+}
+
+export type Reply = { id: number } & (
+  | { kind: 'progress'; fraction: number }
+  | { kind: 'done'; result: unknown }
+  | { kind: 'failed'; message: string }
+  /** The module trapped, so nothing that it holds can be trusted. */
+  | { kind: 'crashed'; message: string }
+);

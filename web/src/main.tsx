@@ -1,0 +1,10 @@
+import { render } from 'preact';
+import { App } from './components/app.tsx';
+import { Workspace } from './state/workspace.ts';
+import './styles/base.css';
+import './styles/shell.css';
+import './styles/table.css';
+import './styles/panels.css';
+
+const root = document.getElementById('app');
+if (root) render(<App workspace={new Workspace()} />, root);

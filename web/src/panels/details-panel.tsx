@@ -1,0 +1,158 @@
+import type { ComponentType, JSX } from 'preact';
+import type { ProcessRow, ThreadRow } from '../../../wasm/api/types.ts';
+import { describeChromeType } from '../components/chrome-badge.tsx';
+import { CopyButton } from '../components/copy-button.tsx';
+import { FactList } from '../components/fact-list.tsx';
+import { StateBar, StateFigure, StateName } from '../components/state-bar.tsx';
+import { PageTitles } from '../components/tag-box.tsx';
+import { formatCount, formatDuration, formatMs, formatShare } from '../format.ts';
+import { measureOf, openNs, STATES, stateNs } from '../state/measures.ts';
+import type { ViewProps } from '../views/registry.ts';
+
+export interface DetailProps extends ViewProps {
+  process: ProcessRow;
+  /** `null`: the process itself is selected. */
+  thread: ThreadRow | null;
+}
+
+function Samples({ overview, process, thread }: DetailProps): JSX.Element {
+  const figures = thread ?? process;
+  const measure = measureOf(overview);
+  const value = measure.of(figures);
+  const shareOf = (whole: number | null): string | null =>
+    value && whole ? formatShare(value / whole) : null;
+  const leftOut = (samples?: number): string | null =>
+    samples ? `${formatCount(samples)}, not exported` : null;
+  return (
+    <FactList
+      facts={[
+        [measure.name, value !== null && `${measure.format(value)} ${measure.unit}`],
+        ['Share of process', thread && shareOf(measure.of(process))],
+        ['Share of trace', shareOf(measure.of(overview.total))],
+        ['Samples', formatCount(figures.samples)],
+        ['Idle samples', leftOut(figures.idleSamples)],
+        ['Interrupt samples', leftOut(figures.interruptSamples)],
+      ]}
+    />
+  );
+}
+
+function ThreadTime({ process, thread }: DetailProps): JSX.Element | null {
+  const figures = thread ?? process;
+  const life = figures.lifeNs;
+  if (!life) return null;
+  return (
+    <>
+      <h3>Thread time</h3>
+      <StateBar figures={figures} />
+      <table class="states">
+        <tbody>
+          {STATES.map((state) => {
+            const ns = stateNs(figures, state);
+            return (
+              <tr key={state}>
+                <th scope="row">
+                  <StateName state={state} />
+                </th>
+                <td class="figure">
+                  <StateFigure figures={figures} state={state} />
+                </td>
+                <td>{ns !== null && 'ms'}</td>
+                <td class="muted">{ns !== null && formatShare(ns / life)}</td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+      <FactList
+        facts={[
+          [thread ? 'Life in range' : 'Threads’ lives', `${formatMs(life)} ms`],
+          ['Switches', formatCount(figures.switches)],
+          ...STATES.map((state) => {
+            const ns = openNs(figures, state);
+            return [
+              `Still ${state}`,
+              ns > 0 && `${formatMs(ns)} ms, when recording stopped`,
+            ] as const;
+          }),
+        ]}
+      />
+    </>
+  );
+}
+
+function ProcessFacts({ run, overview, process, thread }: DetailProps): JSX.Element {
+  const parent = overview.processes.filter(({ pid }) => pid !== null && pid === process.parentPid);
+  const titles = process.labels.length > 0 && <PageTitles run={run} process={process} />;
+  return (
+    <>
+      <h3>Process</h3>
+      <FactList
+        facts={[
+          ['Name', thread && process.title],
+          ['Frame in the pprof', process.frame],
+          ['Chrome type', describeChromeType(process)],
+          ['Page titles', titles],
+          ['Machine', process.machine],
+          ['Parent', parent.length === 1 ? parent[0]?.title : process.parentPid],
+          [
+            'Started',
+            process.startNs === null ? 'Before the trace' : `At ${formatDuration(process.startNs)}`,
+          ],
+          [
+            'Ended',
+            process.endNs === null ? 'Not within the trace' : `At ${formatDuration(process.endNs)}`,
+          ],
+          ['Threads', formatCount(process.threadCount)],
+          ['Path', process.path],
+        ]}
+      />
+      <h3>
+        Command line
+        {process.commandLine && (
+          <CopyButton text={process.commandLine} what="the process’s command line" />
+        )}
+      </h3>
+      {process.commandLine ? (
+        <pre>{process.commandLine}</pre>
+      ) : (
+        <p class="muted">Not in the trace.</p>
+      )}
+    </>
+  );
+}
+
+/** From the top. A section that has nothing to say of the selection draws nothing. */
+const SECTIONS: readonly ComponentType<DetailProps>[] = [Samples, ThreadTime, ProcessFacts];
+
+const KEYS = [
+  ['↑ ↓', 'Move'],
+  ['→ ←', 'Expand, collapse'],
+  ['Space', 'Include or leave out'],
+  ['T', 'Edit the tag'],
+  ['Enter', 'Show details'],
+  ['/', 'Search'],
+] as const;
+
+export function DetailsPanel(props: ViewProps): JSX.Element {
+  const selection = props.run.selection.value;
+  const process = props.overview.processes.find(({ id }) => id === selection?.process);
+  if (!process) {
+    return (
+      <>
+        <p class="muted">Select a process or a thread on the overview.</p>
+        <h3>Keys</h3>
+        <FactList facts={KEYS} />
+      </>
+    );
+  }
+  const thread = process.threads.find(({ id }) => id === selection?.thread) ?? null;
+  return (
+    <>
+      <p class="subject">{(thread ?? process).title}</p>
+      {SECTIONS.map((Section) => (
+        <Section key={Section} {...props} process={process} thread={thread} />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,141 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { CopyButton } from '../components/copy-button.tsx';
+import { PickButton } from '../components/file-input.tsx';
+import { IconButton } from '../components/icon.tsx';
+import { Message } from '../components/message.tsx';
+import { TAGS_EXCLUDE_IDS } from '../components/tag-box.tsx';
+import { counted } from '../format.ts';
+import type { Run } from '../state/run.ts';
+import type { ViewProps } from '../views/registry.ts';
+
+interface PasteBoxProps {
+  label: string;
+  example: string;
+  action: string;
+  disabled?: boolean;
+  /** Answers with the text to leave in the box. */
+  onApply: (text: string) => Promise<string>;
+}
+
+function PasteBox({ label, example, action, disabled, onApply }: PasteBoxProps): JSX.Element {
+  const [text, setText] = useState('');
+  return (
+    <div class="paste-box">
+      <label class="field">
+        {label}
+        <textarea
+          rows={4}
+          placeholder={example}
+          spellcheck={false}
+          disabled={disabled}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+      </label>
+      <button
+        type="button"
+        disabled={disabled || text.trim() === ''}
+        onClick={async () => setText(await onApply(text))}
+      >
+        {action}
+      </button>
+    </div>
+  );
+}
+
+function TagList({ run }: { run: Run }): JSX.Element {
+  const tags = run.tags.value;
+  if (tags.length === 0)
+    return <p class="muted">None yet. Type beside a process, or paste a list.</p>;
+  return (
+    <>
+      <ul class="tag-list">
+        {tags.map(({ process, tag }) => (
+          <li key={process}>
+            <span class="muted">{process}</span>
+            <span class="clip">{tag}</span>
+            <IconButton
+              icon="close"
+              label={`Remove the tag of ${process}`}
+              onClick={() =>
+                run.setOptions({ tags: tags.filter((other) => other.process !== process) })
+              }
+            />
+          </li>
+        ))}
+      </ul>
+      <button type="button" onClick={() => run.setOptions({ tags: undefined })}>
+        Remove all tags
+      </button>
+    </>
+  );
+}
+
+export function TagsPanel({ workspace, run }: ViewProps): JSX.Element {
+  const [outcome, setOutcome] = useState('');
+  const tags = run.tags.value;
+
+  const applyTags = async (text: string): Promise<string> => {
+    try {
+      const { tags: parsed, skipped } = await run.query('parseTags', { text });
+      run.addTags(parsed);
+      const left =
+        skipped.length > 0
+          ? ` Left in the box, as not PID:TAG: ${counted(skipped.length, 'line')}.`
+          : '';
+      setOutcome(`Read ${counted(parsed.length, 'tag')}.${left}`);
+      return skipped.join('\n');
+    } catch (error) {
+      run.report(error);
+      return text;
+    }
+  };
+
+  const applyNotes = async (text: string): Promise<string> => {
+    const before = run.companions.peek().length;
+    await workspace.addTo(run, [new File([text], 'pasted-notes.txt')]);
+    return run.companions.peek().length > before ? '' : text;
+  };
+
+  return (
+    <>
+      <h3>
+        Tags
+        {tags.length > 0 && (
+          <CopyButton
+            text={tags.map(({ process, tag }) => `${process}:${tag}`).join('\n')}
+            what="the tags"
+          />
+        )}
+      </h3>
+      {run.includesIds.value ? (
+        <Message kind="info">{TAGS_EXCLUDE_IDS}</Message>
+      ) : (
+        <TagList run={run} />
+      )}
+      <PasteBox
+        label="Paste PID:TAG lines"
+        example={'8328:GPU\n9120:Meet'}
+        action="Apply tags"
+        disabled={run.includesIds.value}
+        onApply={applyTags}
+      />
+      <p class="muted" role="status">
+        {outcome}
+      </p>
+      <h3>Notes</h3>
+      <p class="muted">
+        UIforETW’s .txt gives the Chrome process types that the trace lacks. Drop it anywhere, pick
+        it or paste it.
+      </p>
+      <PasteBox
+        label="Paste UIforETW notes"
+        example={'Chrome PIDs by process type:\n    renderer    : 208 11212'}
+        action="Apply notes"
+        onApply={applyNotes}
+      />
+      <PickButton onFiles={(files) => workspace.addTo(run, files)}>Choose a notes file</PickButton>
+    </>
+  );
+}

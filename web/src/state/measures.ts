@@ -1,0 +1,97 @@
+/** Which of the core's figures to show, and what each may be called. */
+import type {
+  Activity,
+  OpenSpan,
+  Overview,
+  ProcessRow,
+  ThreadRow,
+} from '../../../wasm/api/types.ts';
+import { formatCount, formatMs } from '../format.ts';
+
+/** The figures of a thread, a process or a group of processes. */
+export type Figures = Activity & Partial<Pick<ProcessRow, 'openNs'> & Pick<ThreadRow, 'open'>>;
+
+export const STATES = ['running', 'ready', 'blocked', 'unknown'] as const;
+export type State = (typeof STATES)[number];
+
+export const STATE_NAMES: Record<State, string> = {
+  running: 'Running',
+  ready: 'Ready',
+  blocked: 'Blocked',
+  unknown: 'Unknown',
+};
+
+/** The part of a state that was still under way when recording stopped. */
+export function openNs(figures: Figures, state: State): number {
+  if (state === 'unknown') return 0;
+  return figures.openNs?.[state] ?? (figures.open?.state === state ? figures.open.ns : 0);
+}
+
+/** All the time in a state, its open part too, so that the four add up to the life. */
+export function stateNs(figures: Figures, state: State): number | null {
+  const closed = figures[`${state}Ns`];
+  return closed == null ? null : closed + openNs(figures, state);
+}
+
+/** The figure that ranks processes. */
+export interface Measure {
+  /** `CPU`, `Wall` or the event's name. Only CPU time is ever called CPU. */
+  name: string;
+  unit: 'ms' | '';
+  explanation: string;
+  of: (figures: Figures) => number | null;
+  format: (value: number | null) => string;
+}
+
+export function measureOf(overview: Overview): Measure {
+  const event = overview.events.find(({ name, samples }) => name === overview.event && samples > 0);
+  const time = { unit: 'ms', format: formatMs } as const;
+  if (event?.kind === 'count') {
+    const explanation = `The count of ${event.name} events, which is not time`;
+    return {
+      name: event.name,
+      unit: '',
+      explanation,
+      of: (row) => row.eventCount ?? null,
+      format: formatCount,
+    };
+  }
+  if (event?.kind === 'wall') {
+    const explanation = 'Wall-clock time between samples, whether the thread ran or waited';
+    return { ...time, name: 'Wall', explanation, of: (row) => row.wallNs ?? null };
+  }
+  if (!event && overview.scheduling !== 'none') {
+    const explanation = 'Running time between context switches: this trace has no samples';
+    return { ...time, name: 'CPU', explanation, of: (row) => stateNs(row, 'running') };
+  }
+  return { ...time, name: 'CPU', explanation: 'CPU time, from samples', of: (row) => row.cpuNs };
+}
+
+/** As in "4,561.0 ms CPU" or "1,200 cycles". */
+export function describeMeasure(measure: Measure, figures: Figures): string {
+  const name = measure.name === 'Wall' ? 'wall time' : measure.name;
+  return [measure.format(measure.of(figures)), measure.unit, name].filter(Boolean).join(' ');
+}
+
+/** The figures of a row that stands for several processes. */
+export function figuresOfGroup(processes: readonly ProcessRow[]): Figures {
+  const sum = (read: (process: ProcessRow) => number | null | undefined): number | null =>
+    processes.reduce<number | null>((total, process) => {
+      const value = read(process);
+      return value == null ? total : (total ?? 0) + value;
+    }, null);
+  const open = (state: OpenSpan['state']): number => sum((process) => openNs(process, state)) ?? 0;
+  const figures: Figures = {
+    samples: sum((process) => process.samples) ?? 0,
+    cpuNs: sum((process) => process.cpuNs),
+    runningNs: sum((process) => process.runningNs),
+    readyNs: sum((process) => process.readyNs),
+    blockedNs: sum((process) => process.blockedNs),
+    openNs: { running: open('running'), ready: open('ready'), blocked: open('blocked') },
+  };
+  for (const field of ['wallNs', 'eventCount', 'unknownNs', 'lifeNs', 'switches'] as const) {
+    const total = sum((process) => process[field]);
+    if (total !== null) figures[field] = total;
+  }
+  return figures;
+}

@@ -1,0 +1,239 @@
+import { batch, computed, signal } from '@preact/signals';
+import { messageOf } from '../../../wasm/api/error.ts';
+import type {
+  Options,
+  Overview,
+  ProcessKey,
+  ProcessRow,
+  Queries,
+  Tag,
+} from '../../../wasm/api/types.ts';
+import { Engine, EngineStopped } from '../engine/engine.ts';
+import type { Notices } from './notices.ts';
+import { fingerprintOf, loadTags, saveTags } from './saved-tags.ts';
+
+export type Phase =
+  | { name: 'reading'; fileName: string; fraction: number }
+  | { name: 'ready' }
+  | { name: 'crashed'; cause: string };
+
+/** What the details panel shows. The ids are the overview's. */
+export interface Selection {
+  process: number;
+  thread: number | null;
+}
+
+/** Flame graphs leave bare addresses out, so the page names them by module. */
+const PAGE_DEFAULTS: Options = { unknownFrames: 'module' };
+
+/** The options that change a thread's figures. With these the same, the threads are not asked for again. */
+function figuresKey({ timeStart, timeEnd, event }: Options): string {
+  return JSON.stringify([timeStart, timeEnd, event]);
+}
+
+function isLifetimeOf(key: ProcessKey, pid: ProcessKey): boolean {
+  return key.startsWith(`${pid}#`);
+}
+
+function withThreadsOf(known: Overview, fresh: Overview): Overview {
+  const threads = new Map(known.processes.map((process) => [process.id, process.threads]));
+  for (const process of fresh.processes) process.threads = threads.get(process.id) ?? [];
+  return fresh;
+}
+
+/** One open trace: its worker, its options, and the overview under those options. */
+export class Run {
+  static #count = 0;
+  readonly id = Run.#count++;
+
+  readonly phase = signal<Phase>({ name: 'ready' });
+  /** The one set of options behind every view, the export and the command line. */
+  readonly options = signal<Options>(PAGE_DEFAULTS);
+  readonly overview = signal<Overview | null>(null);
+  /** Why the core refused the options. The overview is then that of the last ones it took. */
+  readonly optionError = signal<string | null>(null);
+  /** The notes and symbols read since the trace. Any answer may change with them. */
+  readonly companions = signal<readonly File[]>([]);
+  readonly selection = signal<Selection | null>(null);
+  readonly tagsAreSaved = signal(true);
+  readonly tags = computed(() => this.options.value.tags ?? []);
+  /** Ids in the frames and tags exclude each other. */
+  readonly includesIds = computed(() =>
+    Boolean(this.options.value.includeProcessIds || this.options.value.includeProcessAndThreadIds),
+  );
+
+  readonly file: File;
+  fingerprint = '';
+  readonly #notices: Notices;
+  #engine: Engine;
+  /** Files are read one after another, in the order given. */
+  #reading: Promise<unknown> = Promise.resolve();
+  #refreshing: Promise<void> | null = null;
+  #stale = false;
+  #threadsKey: string | null = null;
+
+  constructor(file: File, notices: Notices, engine = new Engine()) {
+    this.file = file;
+    this.#notices = notices;
+    this.#engine = engine;
+  }
+
+  /** Reads the trace, then `companions`. Rejects when the trace cannot be read. */
+  async read(companions: readonly File[]): Promise<void> {
+    this.#engine.onDeath = (cause): void => {
+      this.phase.value = { name: 'crashed', cause };
+    };
+    const trace = this.#readTrace();
+    this.#reading = trace;
+    await Promise.all([trace, this.add(companions)]);
+  }
+
+  /** Starts again in a new worker, with the same options and tags. */
+  reread(): Promise<void> {
+    const companions = this.companions.peek();
+    this.#engine.close();
+    this.#engine = new Engine();
+    this.companions.value = [];
+    return this.read(companions);
+  }
+
+  /** Adds notes or symbols, and answers with those that were read. The others leave a notice. */
+  add(files: readonly File[]): Promise<File[]> {
+    const added = this.#reading.then(() => this.#readCompanions(files));
+    this.#reading = added;
+    return added;
+  }
+
+  close(): void {
+    this.#engine.close();
+  }
+
+  /** Asks the core, under this run's options and the query's own. */
+  query<Name extends keyof Queries>(
+    name: Name,
+    options: Options & Queries[Name]['options'],
+  ): Promise<Queries[Name]['answer']> {
+    return this.#engine.query(name, { ...this.options.peek(), ...options });
+  }
+
+  pprof(): Promise<Blob> {
+    return this.#engine.call('pprof', { options: this.options.peek() });
+  }
+
+  /** An `undefined` value goes back to the default. */
+  setOptions(changes: { [Name in keyof Options]?: Options[Name] | undefined }): void {
+    const entries = Object.entries({ ...this.options.peek(), ...changes });
+    this.options.value = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+    if ('tags' in changes) this.tagsAreSaved.value = saveTags(this.fingerprint, changes.tags ?? []);
+    void this.#refresh();
+  }
+
+  /** Each replaces the tag of its process. An empty one removes it. */
+  addTags(added: readonly Tag[]): void {
+    const keys = this.overview.peek()?.processes.map(({ key }) => key) ?? [];
+    let tags = this.tags.peek();
+    for (const { process, tag } of added) {
+      tags = tags
+        // To change one lifetime of a pid that is tagged as a whole, each gets a tag of its own.
+        .flatMap((old) =>
+          isLifetimeOf(process, old.process)
+            ? keys
+                .filter((key) => isLifetimeOf(key, old.process))
+                .map((key) => ({ ...old, process: key }))
+            : old,
+        )
+        .filter((old) => old.process !== process && !isLifetimeOf(old.process, process))
+        .concat(tag === '' ? [] : { process, tag });
+    }
+    this.setOptions({ tags: tags.length > 0 ? tags : undefined });
+  }
+
+  readonly #pids = computed(() => this.options.value.pids && new Set(this.options.value.pids));
+
+  /** Whether the export holds `process`. A tick shows here before the core has answered. */
+  includes(process: ProcessRow): boolean {
+    return (
+      this.#pids.value?.has(process.key) ??
+      (this.options.value.processFilter === '*' || process.selected)
+    );
+  }
+
+  setIncluded(processes: readonly ProcessRow[], included: boolean): void {
+    const all = this.overview.peek()?.processes ?? [];
+    const changed = new Set(processes.map((process) => process.id));
+    const chosen = all.filter((process) =>
+      changed.has(process.id) ? included : this.includes(process),
+    );
+    if (chosen.length === all.length) this.setOptions({ processFilter: '*', pids: undefined });
+    else this.setOptions({ processFilter: undefined, pids: chosen.map((process) => process.key) });
+  }
+
+  /** Shows what went wrong, unless the worker's end has already said it. */
+  report(error: unknown, prefix = ''): void {
+    if (!(error instanceof EngineStopped)) this.#notices.show('error', prefix + messageOf(error));
+  }
+
+  async #readFile(file: File): Promise<void> {
+    const show = (fraction: number): void => {
+      this.phase.value = { name: 'reading', fileName: file.name, fraction };
+    };
+    show(0);
+    await this.#engine.call('add', { file }, show);
+  }
+
+  async #readTrace(): Promise<void> {
+    await this.#readFile(this.file);
+    if (this.fingerprint) return;
+    this.fingerprint = await fingerprintOf(this.file);
+    const tags = loadTags(this.fingerprint);
+    if (tags.length > 0) this.options.value = { ...this.options.peek(), tags };
+  }
+
+  async #readCompanions(files: readonly File[]): Promise<File[]> {
+    const added: File[] = [];
+    for (const file of files) {
+      try {
+        await this.#readFile(file);
+        added.push(file);
+      } catch (error) {
+        if (error instanceof EngineStopped) throw error;
+        this.report(error, `${file.name}: `);
+      }
+    }
+    this.companions.value = [...this.companions.peek(), ...added];
+    this.#threadsKey = null;
+    await this.#refresh();
+    if (this.phase.peek().name === 'crashed') throw new EngineStopped();
+    if (!this.overview.peek()) throw new Error(this.optionError.peek() ?? 'Reading was cancelled.');
+    this.phase.value = { name: 'ready' };
+    return added;
+  }
+
+  /** Keeps one query under way, so that fast typing does not queue one for each key. */
+  #refresh(): Promise<void> {
+    this.#stale = true;
+    this.#refreshing ??= (async (): Promise<void> => {
+      while (this.#stale) {
+        this.#stale = false;
+        await this.#askOverview();
+      }
+      this.#refreshing = null;
+    })();
+    return this.#refreshing;
+  }
+
+  async #askOverview(): Promise<void> {
+    const key = figuresKey(this.options.peek());
+    const known = key === this.#threadsKey ? this.overview.peek() : null;
+    try {
+      const fresh = await this.query('overview', { threads: !known });
+      if (!known) this.#threadsKey = key;
+      batch(() => {
+        this.overview.value = known ? withThreadsOf(known, fresh) : fresh;
+        this.optionError.value = null;
+      });
+    } catch (error) {
+      if (!(error instanceof EngineStopped)) this.optionError.value = messageOf(error);
+    }
+  }
+}

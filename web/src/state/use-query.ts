@@ -1,0 +1,32 @@
+import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../../wasm/api/error.ts';
+import type { Queries } from '../../../wasm/api/types.ts';
+import type { Run } from './run.ts';
+
+/** Neither field is set until the first answer. After it, the last answer stays while the next is awaited. */
+export interface Asked<Answer> {
+  answer?: Answer;
+  error?: string;
+}
+
+/** A query's answer, asked for again whenever the run's options or files change. */
+export function useQuery<Name extends keyof Queries>(
+  run: Run,
+  name: Name,
+  options: Queries[Name]['options'],
+): Asked<Queries[Name]['answer']> {
+  const [asked, setAsked] = useState<Asked<Queries[Name]['answer']>>({});
+  // The overview follows both, and is already held to the pace that the worker can answer at.
+  const overview = run.overview.value;
+  useEffect(() => {
+    let wanted = true;
+    run.query(name, options).then(
+      (answer) => wanted && setAsked({ answer }),
+      (error: unknown) => wanted && setAsked({ error: messageOf(error) }),
+    );
+    return (): void => {
+      wanted = false;
+    };
+  }, [run, name, overview, JSON.stringify(options)]);
+  return asked;
+}

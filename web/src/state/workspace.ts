@@ -1,0 +1,163 @@
+import { batch, signal } from '@preact/signals';
+import { messageOf } from '../../../wasm/api/error.ts';
+import { sampleFile } from '../engine/assets.ts';
+import { Engine, EngineStopped } from '../engine/engine.ts';
+import { baseName } from '../format.ts';
+import { Notices } from './notices.ts';
+import { Run } from './run.ts';
+
+/** Each open trace holds a worker's worth of memory. */
+const MOST_RUNS = 2;
+
+/** The notes named as one of `traces` go with that trace alone. Everything else goes with each. */
+function companionsOf(trace: File, traces: readonly File[], others: readonly File[]): File[] {
+  const names = new Set(traces.map((file) => baseName(file.name)));
+  return others.filter(
+    (file) => baseName(file.name) === baseName(trace.name) || !names.has(baseName(file.name)),
+  );
+}
+
+/** Everything on the page that is not of one trace. */
+export class Workspace {
+  readonly runs = signal<readonly Run[]>([]);
+  readonly current = signal<Run | null>(null);
+  /** Traces still being read. The open ones stay until these succeed. */
+  readonly loading = signal<readonly Run[]>([]);
+  /** Ids from views/registry.ts and panels/registry.ts. A wide window has room for a panel from the start. */
+  readonly view = signal('overview');
+  readonly panel = signal<string | null>(window.innerWidth >= 1600 ? 'export' : null);
+  readonly notices = new Notices();
+
+  /** Notes and symbols that came before any trace. */
+  #early: File[] = [];
+  #sorting: Promise<void> = Promise.resolve();
+
+  /** Takes whatever was dropped or picked: traces, notes and symbols, in any order. */
+  open(files: readonly File[]): void {
+    if (files.length === 0) return;
+    this.notices.clear();
+    this.#sorting = this.#sorting
+      .then(() => this.#sort(files))
+      .catch((error: unknown) => this.notices.show('error', messageOf(error)));
+  }
+
+  async openSample(): Promise<void> {
+    try {
+      this.open([await sampleFile()]);
+    } catch (error) {
+      this.notices.show('error', `The sample could not be loaded: ${messageOf(error)}`);
+    }
+  }
+
+  cancel(): void {
+    for (const run of this.loading.peek()) {
+      run.close();
+      this.notices.show('info', `Stopped reading ${run.file.name}.`);
+    }
+    this.loading.value = [];
+  }
+
+  close(run: Run): void {
+    run.close();
+    batch(() => {
+      this.runs.value = this.runs.peek().filter((other) => other !== run);
+      if (this.current.peek() === run) this.current.value = this.runs.peek().at(-1) ?? null;
+    });
+  }
+
+  async addTo(run: Run, files: readonly File[]): Promise<void> {
+    try {
+      const added = await run.add(files);
+      const names = added.map((file) => file.name).join(', ');
+      if (names) this.notices.show('info', `Added ${names} to ${run.file.name}.`);
+    } catch (error) {
+      run.report(error);
+    }
+  }
+
+  async #sort(files: readonly File[]): Promise<void> {
+    const engine = new Engine();
+    const traces: File[] = [];
+    const unknown: File[] = [];
+    const others: File[] = [];
+    for (const file of files) {
+      try {
+        const kind = await engine.call('identify', { file });
+        (kind === 'trace' ? traces : kind === 'unknown' ? unknown : others).push(file);
+      } catch (error) {
+        if (error instanceof EngineStopped) throw error;
+        this.notices.show('error', `${file.name}: ${messageOf(error)}`);
+      }
+    }
+    // Reading an unknown file as the trace is what gets the core to say what it is.
+    if (traces.length === 0) traces.push(...unknown.splice(0, 1));
+    if (traces.length > 0)
+      this.#start(traces, [...this.#early.splice(0), ...others, ...unknown], engine);
+    else {
+      engine.close();
+      if (others.length > 0) this.#attach(others);
+    }
+  }
+
+  #attach(files: readonly File[]): void {
+    const run = this.loading.peek().at(-1) ?? this.current.peek();
+    if (run) void this.addTo(run, files);
+    else {
+      this.#early.push(...files);
+      const names = this.#early.map((file) => file.name).join(', ');
+      this.notices.show(
+        'info',
+        `${names}: no trace here. Drop the trace now, and they will be read together.`,
+      );
+    }
+  }
+
+  #start(traces: readonly File[], others: readonly File[], engine: Engine): void {
+    this.cancel();
+    for (const file of traces.slice(MOST_RUNS)) {
+      this.notices.show(
+        'warning',
+        `${file.name} was left out: ${MOST_RUNS} traces can be open at once.`,
+      );
+    }
+    const runs = traces
+      .slice(0, MOST_RUNS)
+      .map((file, index) => new Run(file, this.notices, index === 0 ? engine : undefined));
+    for (const run of runs) void this.#load(run, companionsOf(run.file, traces, others));
+    this.loading.value = runs;
+  }
+
+  async #load(run: Run, companions: readonly File[]): Promise<void> {
+    const isWanted = (): boolean => this.loading.peek().includes(run);
+    try {
+      await run.read(companions);
+      if (isWanted()) this.#admit(run);
+    } catch (error) {
+      run.close();
+      const phase = run.phase.peek();
+      const cause =
+        phase.name === 'crashed'
+          ? `The trace reader stopped unexpectedly (${phase.cause}).`
+          : messageOf(error);
+      if (isWanted()) this.notices.show('error', `${run.file.name}: ${cause}`);
+    }
+    this.loading.value = this.loading.peek().filter((other) => other !== run);
+  }
+
+  #admit(run: Run): void {
+    const same = this.runs.peek().find((other) => other.fingerprint === run.fingerprint);
+    if (same) this.close(same);
+    const unseen = this.runs.peek().find((other) => other !== this.current.peek());
+    if (unseen && this.runs.peek().length >= MOST_RUNS) {
+      this.close(unseen);
+      this.notices.show(
+        'info',
+        `Closed ${unseen.file.name}: ${MOST_RUNS} traces can be open at once.`,
+      );
+    }
+    batch(() => {
+      this.runs.value = [...this.runs.peek(), run];
+      this.current.value = run;
+    });
+  }
+}

@@ -1,0 +1,157 @@
+import type { JSX } from 'preact';
+import type { Overview, ProcessRow } from '../../../../wasm/api/types.ts';
+import type { Column } from '../../components/grid-columns.tsx';
+import { StateBar, StateFigure } from '../../components/state-bar.tsx';
+import { TagBox } from '../../components/tag-box.tsx';
+import { formatCount, formatMs } from '../../format.ts';
+import { measureOf, STATE_NAMES, STATES, type State, stateNs } from '../../state/measures.ts';
+import type { Run } from '../../state/run.ts';
+import { IncludeBox, NameCell, ShareCell } from './cells.tsx';
+import { processesOf, type Row } from './rows.ts';
+
+function figure(value: number | null | undefined, text: string): JSX.Element {
+  return <span class={value ? undefined : 'muted'}>{text}</span>;
+}
+
+function measureColumns(overview: Overview): Column<Row>[] {
+  const measure = measureOf(overview);
+  const total = measure.of(overview.total);
+  const largest = overview.processes.reduce(
+    (most, process) => Math.max(most, measure.of(process) ?? 0),
+    1,
+  );
+  const samples: Column<Row> = {
+    id: 'samples',
+    title: 'Samples',
+    width: 80,
+    numeric: true,
+    expendable: 6,
+    cell: ({ figures }) => figure(figures.samples, formatCount(figures.samples)),
+  };
+  return [
+    ...(overview.events.length > 0 ? [samples] : []),
+    {
+      id: 'measure',
+      title: `${measure.name} ${measure.unit}`.trim(),
+      hint: measure.explanation,
+      width: measure.unit ? 88 : 132,
+      numeric: true,
+      cell: ({ figures }) => figure(measure.of(figures), measure.format(measure.of(figures))),
+    },
+    {
+      id: 'share',
+      title: 'Share',
+      hint: 'Of all processes, within the time range',
+      width: 116,
+      grow: 1,
+      sorts: [],
+      cell: ({ figures }) => (
+        <ShareCell value={measure.of(figures)} total={total} largest={largest} />
+      ),
+    },
+  ];
+}
+
+const STATE_EXPENDABILITY: Record<State, number> = { blocked: 1, running: 3, ready: 3, unknown: 5 };
+
+function schedulingColumns({ total }: Overview): Column<Row>[] {
+  const states = STATES.filter((state) => total[`${state}Ns`] != null).map(
+    (state): Column<Row> => ({
+      id: state,
+      title: `${STATE_NAMES[state]} ms`,
+      // Sums over thousands of waiting threads are long.
+      width: Math.max(
+        state === 'ready' ? 84 : 100,
+        24 + 7 * formatMs(stateNs(total, state)).length,
+      ),
+      numeric: true,
+      expendable: STATE_EXPENDABILITY[state],
+      cell: ({ figures }) => <StateFigure figures={figures} state={state} />,
+    }),
+  );
+  return [
+    {
+      id: 'states',
+      title: 'Thread time',
+      hint: 'How the threads spent their lives, within the time range',
+      width: 100,
+      grow: 1,
+      sorts: [],
+      cell: ({ figures }) => <StateBar figures={figures} />,
+    },
+    ...states,
+    {
+      id: 'switches',
+      title: 'Switches',
+      hint: 'Context switches',
+      width: 84,
+      numeric: true,
+      expendable: 4,
+      cell: ({ figures }) => figure(figures.switches, formatCount(figures.switches)),
+    },
+  ];
+}
+
+export interface ColumnContext {
+  run: Run;
+  overview: Overview;
+  /** The processes that the search leaves, which the heading's checkbox ticks. */
+  listed: readonly ProcessRow[];
+  showDetails: (row: Row) => void;
+}
+
+export function overviewColumns({
+  run,
+  overview,
+  listed,
+  showDetails,
+}: ColumnContext): Column<Row>[] {
+  return [
+    {
+      id: 'include',
+      title: 'Include',
+      width: 36,
+      sorts: [],
+      heading: (
+        <>
+          <span class="unseen">Include</span>
+          <IncludeBox run={run} processes={listed} label="Include every listed process" />
+        </>
+      ),
+      cell: (row, tabIndex) =>
+        row.kind !== 'thread' && (
+          <IncludeBox
+            run={run}
+            processes={processesOf(row)}
+            label={`Include ${row.kind === 'group' ? row.title : row.process.title}`}
+            tabIndex={tabIndex}
+          />
+        ),
+    },
+    {
+      id: 'name',
+      title: 'Process',
+      width: 300,
+      grow: 3,
+      sorts: [
+        { by: 'name', title: 'Process / thread' },
+        { by: 'id', title: 'Id' },
+      ],
+      cell: (row, tabIndex) => (
+        <NameCell run={run} row={row} tabIndex={tabIndex} onDetails={() => showDetails(row)} />
+      ),
+    },
+    {
+      id: 'tag',
+      title: 'Tag',
+      hint: 'Names the process in the pprof, so that it lines up across runs',
+      width: 124,
+      grow: 0.8,
+      cell: (row, tabIndex) =>
+        row.kind === 'process' &&
+        row.process.pid !== null && <TagBox run={run} process={row.process} tabIndex={tabIndex} />,
+    },
+    ...measureColumns(overview),
+    ...(overview.scheduling === 'none' ? [] : schedulingColumns(overview)),
+  ];
+}

@@ -1,0 +1,27 @@
+import type { ComponentType } from 'preact';
+import type { Overview } from '../../../wasm/api/types.ts';
+import type { Run } from '../state/run.ts';
+import type { Workspace } from '../state/workspace.ts';
+import { ModulesView } from './modules/modules-view.tsx';
+import { OverviewView } from './overview/overview-view.tsx';
+
+/** What every view and side panel is given. */
+export interface ViewProps {
+  workspace: Workspace;
+  run: Run;
+  overview: Overview;
+}
+
+export interface View {
+  id: string;
+  title: string;
+  component: ComponentType<ViewProps>;
+  /** Absent: always. */
+  isOffered?: (props: ViewProps) => boolean;
+}
+
+/** The tabs, in order. */
+export const VIEWS: readonly [View, ...View[]] = [
+  { id: 'overview', title: 'Overview', component: OverviewView },
+  { id: 'modules', title: 'Modules', component: ModulesView },
+];

@@ -1,0 +1,29 @@
+import path from 'node:path';
+import { defineConfig } from 'vite';
+import { assets } from './plugins/assets.ts';
+import { singleFile } from './plugins/single-file.ts';
+
+const root = import.meta.dirname;
+const dist = path.join(root, '..', 'dist');
+
+export default defineConfig({
+  root,
+  // Relative addresses, so that the site works from any folder.
+  base: './',
+  publicDir: false,
+  oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
+  // A classic script, which a Blob can hold on a page opened from disk.
+  worker: { format: 'iife' },
+  plugins: [
+    assets(path.join(root, '..', 'build', 'wasm', 'tracedrop.wasm')),
+    singleFile(path.join(dist, 'tracedrop.html')),
+  ],
+  build: {
+    outDir: path.join(dist, 'site'),
+    emptyOutDir: true,
+    // A strict Content-Security-Policy refuses data: addresses.
+    assetsInlineLimit: 0,
+    modulePreload: false,
+    target: ['chrome123', 'firefox128', 'safari17.5'],
+  },
+});
