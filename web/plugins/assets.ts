@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { tsImport } from 'tsx/esm/api';
 import type { Plugin } from 'vite';
-import { sampleTrace } from '../../tests/writers/sample.ts';
 
 const MODULE = 'virtual:assets';
 
@@ -10,12 +10,13 @@ export function assets(corePath: string): Plugin {
   return {
     name: 'tracedrop-assets',
     resolveId: (id) => (id === MODULE ? `\0${MODULE}` : null),
-    load(id): string | null {
+    async load(id): Promise<string | null> {
       if (id !== `\0${MODULE}`) return null;
       if (!fs.existsSync(corePath)) this.error(`${corePath} is missing: run npm run build:wasm`);
       const address = (name: string, source: Uint8Array): string =>
         `import.meta.ROLLUP_FILE_URL_${this.emitFile({ type: 'asset', name, source })}`;
       const core = address('core.wasm', fs.readFileSync(corePath));
+      const { sampleTrace } = await tsImport('../../tests/writers/sample.ts', import.meta.url);
       // Not .gz: some hosts serve that as an encoding, and the browser would unpack it.
       const sample = address('sample.bin', gzipSync(sampleTrace(), { level: 9 }));
       return `export default { core: ${core}, sample: ${sample} };`;

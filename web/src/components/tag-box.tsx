@@ -1,3 +1,4 @@
+import type { Signal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ProcessRow } from '../../../wasm/api/types.ts';
@@ -12,7 +13,12 @@ interface TagProps {
   tabIndex?: number;
 }
 
-export function TagBox({ run, process, tabIndex }: TagProps): JSX.Element {
+interface TagBoxProps extends TagProps {
+  /** Holds the process from the first key typed until the box is left. */
+  editing: Signal<ProcessRow | null>;
+}
+
+export function TagBox({ run, process, tabIndex, editing }: TagBoxProps): JSX.Element {
   // What is being typed, with the spaces that the tag itself is trimmed of.
   const [draft, setDraft] = useState<string | null>(null);
   const own = run.tags.value.findLast((tag) => tag.process === process.key);
@@ -33,9 +39,13 @@ export function TagBox({ run, process, tabIndex }: TagProps): JSX.Element {
       value={draft?.trim() === tag ? draft : tag}
       onInput={({ currentTarget: { value } }) => {
         setDraft(value);
+        if (editing.peek()?.id !== process.id) editing.value = process;
         run.addTags([{ process: process.key, tag: value.trim() }]);
       }}
-      onBlur={() => setDraft(null)}
+      onBlur={() => {
+        setDraft(null);
+        editing.value = null;
+      }}
     />
   );
 }

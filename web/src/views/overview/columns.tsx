@@ -8,6 +8,7 @@ import { measureOf, STATE_NAMES, STATES, type State, stateNs } from '../../state
 import type { Run } from '../../state/run.ts';
 import { IncludeBox, NameCell, ShareCell } from './cells.tsx';
 import { processesOf, type Row } from './rows.ts';
+import { tableStateOf } from './table-state.ts';
 
 function figure(value: number | null | undefined, text: string): JSX.Element {
   return <span class={value ? undefined : 'muted'}>{text}</span>;
@@ -149,7 +150,14 @@ export function overviewColumns({
       grow: 0.8,
       cell: (row, tabIndex) =>
         row.kind === 'process' &&
-        row.process.pid !== null && <TagBox run={run} process={row.process} tabIndex={tabIndex} />,
+        row.process.pid !== null && (
+          <TagBox
+            editing={tableStateOf(run).editing}
+            run={run}
+            process={row.process}
+            tabIndex={tabIndex}
+          />
+        ),
     },
     ...measureColumns(overview),
     ...(overview.scheduling === 'none' ? [] : schedulingColumns(overview)),

@@ -1,4 +1,5 @@
 import { computed, type ReadonlySignal, type Signal, signal } from '@preact/signals';
+import type { ProcessRow } from '../../../../wasm/api/types.ts';
 import type { Sort } from '../../components/sorting.ts';
 import { perRun } from '../../state/per-run.ts';
 import type { Run } from '../../state/run.ts';
@@ -8,6 +9,8 @@ import { findMatches, layOut, type Match, type Row } from './rows.ts';
 export class TableState {
   readonly search = signal('');
   readonly sort = signal<Sort | null>(null);
+  /** The process whose tag is being typed, as it was before, so that its row keeps its place. */
+  readonly editing = signal<ProcessRow | null>(null);
   readonly matches: ReadonlySignal<Match[]>;
   readonly rows: ReadonlySignal<Row[]>;
 
@@ -18,9 +21,13 @@ export class TableState {
   });
 
   constructor(run: Run) {
-    this.matches = computed(() =>
-      findMatches(run.overview.value?.processes ?? [], this.search.value),
-    );
+    this.matches = computed(() => {
+      const held = this.editing.value;
+      const processes = (run.overview.value?.processes ?? []).map((process) =>
+        process.id === held?.id ? { ...process, tag: held.tag } : process,
+      );
+      return findMatches(processes, this.search.value);
+    });
     this.rows = computed(() => {
       const overview = run.overview.value;
       const layout = { searching: this.searching, sort: this.sort.value, folds: this.#folds.value };
