@@ -45,6 +45,20 @@ function sortValueFor(by: string, overview: Overview): (row: ProcessRow | Thread
   return values[by] ?? measureOf(overview).of;
 }
 
+/** Threads stay the same arrays while tags and ticks change, so each is sorted once for a sort. */
+const sortedThreads = new WeakMap<readonly ThreadRow[], { sort: Sort; rows: ThreadRow[] }>();
+
+function sortThreads(
+  threads: readonly ThreadRow[],
+  sort: Sort,
+  read: (row: ThreadRow) => SortValue,
+): ThreadRow[] {
+  const known = sortedThreads.get(threads);
+  const rows = known?.sort === sort ? known.rows : sortedBy(threads, read, sort.descending);
+  sortedThreads.set(threads, { sort, rows });
+  return rows;
+}
+
 export interface Layout {
   searching: boolean;
   sort: Sort | null;
@@ -78,7 +92,7 @@ export function layOut(
       const place = { level, position: index + 1, siblings };
       rows.push({ kind: 'process', key, process, figures: process, expanded, place });
       if (!expanded) return;
-      (sort ? sortedBy(threads, read, sort.descending) : threads).forEach((thread, at) => {
+      (sort ? sortThreads(threads, sort, read) : threads).forEach((thread, at) => {
         const place = { level: level + 1, position: at + 1, siblings: threads.length };
         rows.push({
           kind: 'thread',
