@@ -22,11 +22,11 @@ extern "C" {
 
 typedef enum {
   TD_OK = 0,
-  TD_BAD_INPUT = 1,     /* Not a file that we read, or damaged before anything of use. */
-  TD_USAGE = 2,         /* Wrong options, or calls out of order. */
-  TD_EMPTY = 3,         /* Nothing to export. */
-  TD_NO_MEMORY = 4,     /* Past the budget, or the allocator refused. */
-  TD_WRITE_FAILED = 5,  /* A TdWrite returned false. */
+  TD_BAD_INPUT = 1,    /* Not a file that we read, or damaged before anything of use. */
+  TD_USAGE = 2,        /* Wrong options, or calls out of order. */
+  TD_EMPTY = 3,        /* Nothing to export. */
+  TD_NO_MEMORY = 4,    /* Past the budget, or the allocator refused. */
+  TD_WRITE_FAILED = 5, /* A TdWrite returned false. */
 } TdCode;
 
 typedef enum {

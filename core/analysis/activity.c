@@ -1,0 +1,63 @@
+/* Adds up each thread's samples and states within the range. */
+#include "analysis/overview.h"
+#include "model/samples.h"
+#include "model/spans.h"
+
+void activity_add(Activity *sum, const Activity *part) {
+  for (size_t i = 0; i < COUNT_OF(sum->samples); i++) sum->samples[i] += part->samples[i];
+  sum->weight = add_saturating(sum->weight, part->weight);
+  for (int state = 0; state < KNOWN_STATES; state++) {
+    sum->closed_ns[state] = add_saturating(sum->closed_ns[state], part->closed_ns[state]);
+    sum->open_ns[state] = add_saturating(sum->open_ns[state], part->open_ns[state]);
+  }
+  sum->unknown_ns = add_saturating(sum->unknown_ns, part->unknown_ns);
+  sum->life_ns = add_saturating(sum->life_ns, part->life_ns);
+  sum->switches += part->switches;
+}
+
+static void measure_samples(Overview *overview) {
+  const Event *event = overview->event;
+  TimeRange range = overview->options->range;
+  for (uint32_t i = 0; i < event->samples.count; i++) {
+    const Sample *sample = event_sample(event, i);
+    if (!range_holds(range, sample->time)) continue;
+    Activity *activity = &overview->threads[sample->thread].activity;
+    activity->samples[sample->sample_class]++;
+    if (sample->sample_class == SAMPLE_WORK) {
+      activity->weight = add_saturating(activity->weight, event_weight(event, i));
+    }
+  }
+}
+
+static void measure_states(Overview *overview, ThreadId id) {
+  const Trace *trace = overview->trace;
+  ThreadView *view = &overview->threads[id];
+  Activity *activity = &view->activity;
+  SpanTotals totals = spans_total(trace, id, overview->options->range);
+  memcpy(activity->closed_ns, totals.ns, sizeof totals.ns);
+  view->open_state = totals.open_state;
+  if (totals.open_state != STATE_UNKNOWN) activity->open_ns[totals.open_state] = totals.open_ns;
+  activity->switches = totals.begun[STATE_RUNNING];
+  if (trace->scheduling == SCHEDULING_WAITS) {
+    activity->switches = totals.begun[STATE_READY] + totals.begun[STATE_BLOCKED];
+    if (overview->event->kind == EVENT_CPU) activity->closed_ns[STATE_RUNNING] = activity->weight;
+  }
+  activity->life_ns = range_length(range_overlap(thread_life(trace, id), overview->options->range));
+  /* Running time that is estimated from samples can exceed what the waits leave. */
+  int64_t unknown = activity->life_ns - totals.open_ns;
+  for (int state = 0; state < KNOWN_STATES; state++)
+    unknown -= MIN(unknown, activity->closed_ns[state]);
+  activity->unknown_ns = unknown;
+}
+
+void overview_measure(Overview *overview) {
+  const Trace *trace = overview->trace;
+  measure_samples(overview);
+  for (ThreadId id = 1; id < trace->threads.count; id++) {
+    overview->threads[id].open_state = STATE_UNKNOWN;
+    if (trace->scheduling != SCHEDULING_NONE) measure_states(overview, id);
+    ProcessView *process = &overview->processes[trace_thread(trace, id)->process];
+    activity_add(&process->activity, &overview->threads[id].activity);
+    process->thread_count++;
+  }
+}

@@ -1,0 +1,15 @@
+#ifndef TD_ANALYSIS_CHROME_COMMAND_LINE_H
+#define TD_ANALYSIS_CHROME_COMMAND_LINE_H
+
+#include "base/bytes.h"
+
+/* Parts of the command line that they were read from. Empty where the switch is absent. */
+typedef struct {
+  Bytes type;
+  Bytes utility_sub_type;
+  bool is_extension;
+} ChromeSwitches;
+
+ChromeSwitches chrome_switches(Bytes command_line);
+
+#endif

@@ -1,0 +1,67 @@
+/* What frames are called under the options. Locations, functions and strings are numbered from 1 in
+ * the order of their first use, as a pprof needs them. */
+#ifndef TD_ANALYSIS_LOCATIONS_H
+#define TD_ANALYSIS_LOCATIONS_H
+
+#include "analysis/art.h"
+#include "analysis/source_prefix.h"
+
+typedef uint32_t LocationId;
+typedef uint32_t FunctionId;
+
+/* Its strings are in Locations.strings. */
+typedef struct {
+  StringId name;
+  StringId file;
+} Function;
+
+typedef struct {
+  FunctionId function;
+  uint32_t line;
+} LocationLine;
+
+typedef struct {
+  uint64_t address;
+  ModuleId module;
+  bool is_named; /* If not, it has no lines, or one that stands in: [chrome.dll]. */
+  uint32_t first_line, line_count; /* In Locations.lines, innermost inlined function first. */
+} Location;
+
+typedef struct {
+  const Trace *trace;
+  const Options *options;
+  StringPool strings;
+  VEC(Function) functions;
+  VEC(Location) locations;
+  VEC(LocationLine) lines;
+
+  SourcePrefix source_prefix;
+  LocationId *by_frame;
+  Map by_annotated_frame, by_root_name, function_ids, shown_names, shown_files;
+  Buffer scratch;
+} Locations;
+
+/* To be freed whether or not it succeeds. */
+bool locations_init(Locations *locations, const Trace *trace, const Options *options);
+void locations_free(Locations *locations);
+
+/* These return 0 when memory ran out. */
+LocationId location_add(Locations *locations, ShownFrame frame);
+static inline LocationId location_of(Locations *locations, ShownFrame frame) {
+  bool is_known = !shown_frame_annotation(frame) && locations->by_frame[frame];
+  return is_known ? locations->by_frame[frame] : location_add(locations, frame);
+}
+/* A frame that is no code: a process, a thread, or [no stack]. */
+LocationId location_named(Locations *locations, Bytes name);
+
+static inline const Location *location_at(const Locations *locations, LocationId id) {
+  return &locations->locations.items[id - 1];
+}
+static inline const Function *function_at(const Locations *locations, FunctionId id) {
+  return &locations->functions.items[id - 1];
+}
+static inline StringId locations_string(Locations *locations, Bytes text) {
+  return pool_intern(locations->trace->context, &locations->strings, text);
+}
+
+#endif

@@ -1,0 +1,110 @@
+#include "analysis/overview.h"
+
+const char *state_name(ThreadState state) {
+  static const char *const names[] = {"running", "ready", "blocked", "unknown"};
+  return names[state];
+}
+
+Bytes overview_printf(Overview *overview, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(buffer_reset(&overview->scratch), format, arguments);
+  va_end(arguments);
+  return pool_get(&overview->strings, pool_intern(overview->context, &overview->strings,
+                                                  buffer_bytes(&overview->scratch)));
+}
+
+TimeRange overview_range(const Overview *overview) {
+  TimeRange whole = {0, MAX(overview->trace->duration, overview->trace->end)};
+  TimeRange range = range_overlap(overview->options->range, whole);
+  return (TimeRange){range.start, MAX(range.start, range.end)};
+}
+
+/* A CPU clock, else a wall clock, else the first event that has samples. */
+static const Event *default_event(const Trace *trace) {
+  const Event *best = &trace->events.items[0];
+  for (EventId id = 1; id < trace->events.count; id++) {
+    const Event *event = &trace->events.items[id];
+    if (event->samples.count && (!best->samples.count || event->kind < best->kind)) best = event;
+  }
+  return best;
+}
+
+static const Event *choose_event(Overview *overview) {
+  const Trace *trace = overview->trace;
+  Bytes wanted = overview->options->event;
+  if (wanted.size == 0) return default_event(trace);
+  Buffer *names = buffer_reset(&overview->scratch);
+  for (EventId id = 1; id < trace->events.count; id++) {
+    Bytes name = trace_text(trace, trace->events.items[id].name);
+    if (bytes_equal(name, wanted)) return &trace->events.items[id];
+    buffer_printf(names, "%s%.*s", id > 1 ? ", " : "", BYTES_ARGS(name));
+  }
+  context_fail(overview->context, TD_USAGE, "The trace has no event named %.*s. It has %s.",
+               BYTES_ARGS(bytes_first(wanted, 100)), names->size ? buffer_cstring(names) : "none");
+  return NULL;
+}
+
+/* A tag takes the type's place. The browser is the program itself, so it shows no type. */
+static Bytes process_frame(Overview *overview, ProcessId id) {
+  const Options *options = overview->options;
+  const Process *process = trace_process(overview->trace, id);
+  const ProcessView *view = &overview->processes[id];
+  Bytes type = overview->chrome[id].type;
+  bool shows_type =
+      options->split_chrome_processes && !process->named_by_type && !bytes_is(type, "browser");
+  Bytes detail = view->tag.size || !shows_type ? view->tag : type;
+  Bytes frame = view->name.size ? view->name : BYTES("unknown process");
+  if (detail.size)
+    frame = overview_printf(overview, "%.*s (%.*s)", BYTES_ARGS(frame), BYTES_ARGS(detail));
+  if (options->process_ids && id) {
+    frame = overview_printf(overview, "%.*s (%u)", BYTES_ARGS(frame), process_pid(process));
+  }
+  return frame;
+}
+
+void thread_frame(const Overview *overview, ThreadId thread, Buffer *out) {
+  const Thread *subject = trace_thread(overview->trace, thread);
+  Bytes name = trace_text(overview->trace, subject->name);
+  buffer_append(out,
+                name.size && !bytes_starts(name, BYTES("0x")) ? name : BYTES("anonymous thread"));
+  if (overview->options->thread_ids) buffer_printf(out, " (%u)", thread_tid(subject));
+}
+
+bool overview_build(Overview *overview, const Trace *trace, Options *options) {
+  Context *context = trace->context;
+  *overview = (Overview){trace, context, options, .scratch.context = context};
+  overview->event = choose_event(overview);
+  overview->processes = NEW(context, ProcessView, trace->processes.count);
+  overview->threads = NEW(context, ThreadView, trace->threads.count);
+  overview->chrome = chrome_labels(trace);
+  if (!context_ok(context)) return false;
+
+  for (ProcessId id = 0; id < trace->processes.count; id++) {
+    overview->processes[id].name = process_name(trace, trace_process(trace, id));
+    overview->processes[id].tag = NO_BYTES;
+  }
+  overview_measure(overview);
+  overview_select(overview);
+  for (ProcessId id = 0; id < trace->processes.count; id++) {
+    ProcessView *view = &overview->processes[id];
+    view->frame = process_frame(overview, id);
+    activity_add(&overview->total, &view->activity);
+    if (view->selected) activity_add(&overview->selected, &view->activity);
+  }
+  overview_order(overview);
+  return context_ok(context);
+}
+
+void overview_free(Overview *overview) {
+  Context *context = overview->context;
+  memory_free(context, overview->processes);
+  memory_free(context, overview->chrome);
+  memory_free(context, overview->threads);
+  VEC_FREE(context, &overview->process_order);
+  VEC_FREE(context, &overview->thread_order);
+  VEC_FREE(context, &overview->option_warnings);
+  map_free(context, &overview->first_with_pid);
+  pool_free(context, &overview->strings);
+  buffer_free(&overview->scratch);
+}

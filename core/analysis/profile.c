@@ -1,0 +1,144 @@
+#include "analysis/profile.h"
+
+#include "model/samples.h"
+
+void profile_add(Profile *profile, ProfileEntry entry) {
+  uint64_t hash = hash_pair(pack_ids(entry.thread, entry.stack),
+                            pack_ids(entry.reason, (uint32_t)entry.state << 1 | entry.is_open));
+  for (Probe probe = index_probe(&profile->index, hash); index_next(&profile->index, &probe);) {
+    ProfileEntry *known = &profile->entries.items[probe.id - 1];
+    if (known->thread == entry.thread && known->stack == entry.stack &&
+        known->reason == entry.reason && known->state == entry.state &&
+        known->is_open == entry.is_open) {
+      known->count += entry.count;
+      known->value = add_saturating(known->value, entry.value);
+      return;
+    }
+  }
+  Context *context = profile->overview->context;
+  if (context_ok(context) && VEC_PUSH(context, &profile->entries, entry)) {
+    index_add(context, &profile->index, hash, profile->entries.count);
+  }
+}
+
+static void add_samples(Profile *profile, const bool *included) {
+  const Overview *overview = profile->overview;
+  const Event *event = overview->event;
+  const Options *options = overview->options;
+  for (uint32_t i = 0; i < event->samples.count; i++) {
+    const Sample *sample = event_sample(event, i);
+    if (!included[sample->thread] || sample->sample_class != SAMPLE_WORK ||
+        !range_holds(options->range, sample->time)) {
+      continue;
+    }
+    ProfileEntry entry = {sample->thread,
+                          shown_stack(&profile->stacks, stack_slot_get(&sample->stack)),
+                          .state = STATE_UNKNOWN, .count = 1, .value = event_weight(event, i)};
+    if (profile->is_thread_time) {
+      const Timeline *timeline = &trace_thread(overview->trace, sample->thread)->timeline;
+      entry.state = STATE_RUNNING;
+      entry.is_open = timeline->state == STATE_RUNNING && sample->time >= timeline->since;
+    }
+    profile_add(profile, entry);
+  }
+}
+
+/* A counting sort, which also drops entries that are worth nothing. */
+static void order_entries(Profile *profile) {
+  const Overview *overview = profile->overview;
+  Context *context = overview->context;
+  const ProfileEntry *entries = profile->entries.items;
+  uint32_t *next = NEW(context, uint32_t, overview->trace->threads.count);
+  ProfileEntry *ordered = memory_resize(context, NULL, profile->entries.count, sizeof *ordered);
+  if (next && ordered) {
+    for (uint32_t i = 0; i < profile->entries.count; i++)
+      next[entries[i].thread] += entries[i].value > 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < overview->thread_order.count; i++) {
+      uint32_t *place = &next[overview->thread_order.items[i]];
+      count += *place;
+      *place = count - *place;
+    }
+    for (uint32_t i = 0; i < profile->entries.count; i++) {
+      if (entries[i].value > 0) ordered[next[entries[i].thread]++] = entries[i];
+      profile->total = add_saturating(profile->total, entries[i].value);
+    }
+    VEC_FREE(context, &profile->entries);
+    profile->entries.items = ordered;
+    profile->entries.count = profile->entries.capacity = count;
+  } else {
+    memory_free(context, ordered);
+  }
+  memory_free(context, next);
+}
+
+bool profile_build(Profile *profile, Overview *overview) {
+  const Trace *trace = overview->trace;
+  Context *context = overview->context;
+  *profile =
+      (Profile){overview, overview->options->thread_time && overview->event->kind != EVENT_WALL};
+  shown_stacks_build(&profile->stacks, trace, overview->options->art);
+  if (profile->is_thread_time && trace->scheduling == SCHEDULING_NONE) return context_ok(context);
+
+  bool *included = NEW(context, bool, trace->threads.count);
+  if (context_ok(context)) {
+    for (ThreadId id = 1; id < trace->threads.count; id++)
+      included[id] = profile_includes(profile, id);
+    add_samples(profile, included);
+  }
+  memory_free(context, included);
+  if (profile->is_thread_time && context_ok(context)) profile_add_thread_time(profile);
+  index_free(context, &profile->index);
+  if (context_ok(context)) order_entries(profile);
+  return context_ok(context);
+}
+
+void profile_free(Profile *profile) {
+  shown_stacks_free(&profile->stacks);
+  VEC_FREE(profile->overview->context, &profile->entries);
+  index_free(profile->overview->context, &profile->index);
+}
+
+static bool has_any(const Profile *profile, const Activity *activity) {
+  if (!profile->is_thread_time) return activity->samples[SAMPLE_WORK] > 0;
+  return activity->life_ns > activity->unknown_ns;
+}
+
+bool profile_fail_empty(const Profile *profile) {
+  const Overview *overview = profile->overview;
+  const Options *options = overview->options;
+  const Trace *trace = overview->trace;
+  Context *context = overview->context;
+  const char *what = profile->is_thread_time ? "thread time" : "samples";
+  if (profile->is_thread_time && trace->scheduling == SCHEDULING_NONE) {
+    return context_fail(context, TD_EMPTY,
+                        "The trace has no context switches, so no thread time. %s",
+                        trace->format->how_to_schedule);
+  }
+  if (!profile->is_thread_time && overview->event->samples.count == 0) {
+    return context_fail(context, TD_EMPTY, "The trace has no samples%s. %s%s",
+                        options->event.size ? " of that event" : "", trace->format->how_to_sample,
+                        trace->scheduling ? " It does have context switches, which the thread time "
+                                            "option (--threadTime) exports."
+                                          : "");
+  }
+  if (has_any(profile, &overview->selected)) {
+    return context_fail(context, TD_EMPTY,
+                        "The selected samples have no weight, so there is nothing to export.");
+  }
+  if (has_any(profile, &overview->total)) {
+    if (options->has_pids)
+      return context_fail(context, TD_EMPTY, "The selected processes have no %s.", what);
+    return context_fail(
+        context, TD_EMPTY,
+        "No process that matches the filter \"%.*s\" has %s. The filter * selects all.",
+        BYTES_ARGS(bytes_first(options->filter, 200)), what);
+  }
+  if (options->range.start > 0 || options->range.end < trace->end) {
+    return context_fail(context, TD_EMPTY, "The time range holds no %s. The trace lasts %.3f s.",
+                        what, (double)trace->duration / NS_PER_SECOND);
+  }
+  return context_fail(context, TD_EMPTY,
+                      "The trace has no %s but idle and interrupt time, which is not exported.",
+                      what);
+}

@@ -1,0 +1,103 @@
+#include "analysis/source_prefix.h"
+
+/* Without back-references, matching takes the path's length times the size of the expression with
+ * its counted repeats written out. These bound that size. */
+enum { LONGEST_PATTERN = 512, LARGEST_EXPANSION = 4096 };
+
+/* .NET's shorthand classes, which POSIX lacks. */
+static const char *class_members(uint8_t letter) {
+  if (letter == 'd') return "0-9";
+  if (letter == 'w') return "[:alnum:]_";
+  return letter == 's' ? "[:space:]" : NULL;
+}
+
+/* Returns the rest after the escape that begins it, or sets `problem`. */
+static Bytes translate_escape(Bytes rest, bool in_brackets, Buffer *out, const char **problem) {
+  uint8_t letter = rest.size > 1 ? rest.data[1] : '0';
+  const char *members = class_members(in_brackets ? letter : to_lower(letter));
+  if (members) {
+    buffer_printf(out, in_brackets ? "%s%s" : "[%s%s]", letter == to_lower(letter) ? "" : "^",
+                  members);
+  } else if (is_digit(letter) || (to_lower(letter) >= 'a' && to_lower(letter) <= 'z')) {
+    *problem = "it has a back-reference or an unknown escape (write folders with /, not \\)";
+  } else {
+    bool is_special = !in_brackets && strchr(".[]{}()*+?^$|\\", letter);
+    buffer_append(out, is_special ? bytes_first(rest, 2) : (Bytes){rest.data + 1, 1});
+  }
+  return bytes_from(rest, 2);
+}
+
+static uint64_t largest_count(Bytes after_brace) {
+  uint64_t least = 0;
+  uint64_t most = 0;
+  bytes_decimal(&after_brace, &least);
+  after_brace = bytes_from(after_brace, 1);
+  bytes_decimal(&after_brace, &most);
+  return MIN(MAX(MAX(least, most), 1), LARGEST_EXPANSION);
+}
+
+/* Rewrites what people know from .NET as POSIX. Returns what is wrong with it, or NULL. */
+static const char *translate(Bytes pattern, Buffer *out) {
+  const char *problem = pattern.size > LONGEST_PATTERN ? "it is longer than 512 bytes" : NULL;
+  uint64_t expansion = pattern.size;
+  bool in_brackets = false;
+  bool after_repeat = false;
+  for (Bytes rest = pattern; rest.size && !problem;) {
+    uint8_t c = rest.data[0];
+    if (c == '\\') {
+      rest = translate_escape(rest, in_brackets, out, &problem);
+      after_repeat = false;
+      continue;
+    }
+    if (!in_brackets && after_repeat && c == '?')
+      return "lazy repeats such as .*? are not supported (try [^/]*)";
+    if (!in_brackets && c == '{') expansion *= largest_count(bytes_from(rest, 1));
+    if (expansion > LARGEST_EXPANSION) return "its counted repeats are too large";
+    after_repeat = !in_brackets && c && strchr("*+?}", c);
+    buffer_append_byte(out, c);
+    rest = bytes_from(rest, !in_brackets && bytes_starts(rest, BYTES("(?:")) ? 3 : 1);
+    in_brackets = in_brackets ? c != ']' : c == '[';
+  }
+  return problem;
+}
+
+void source_prefix_compile(SourcePrefix *prefix, Context *context, Bytes pattern) {
+  prefix->is_compiled = false;
+  if (pattern.size == 0) return;
+  Buffer posix = {.context = context};
+  const char *problem = translate(pattern, &posix);
+  if (!problem) {
+    prefix->is_compiled =
+        regcomp(&prefix->regex, buffer_cstring(&posix), REG_EXTENDED | REG_ICASE) == 0;
+    if (!prefix->is_compiled) problem = "it is not a valid regular expression";
+  }
+  if (problem)
+    context_fail(context, TD_USAGE, "stripSourceFileNamePrefix cannot be used: %s.", problem);
+  buffer_free(&posix);
+}
+
+void source_prefix_free(SourcePrefix *prefix) {
+  if (prefix->is_compiled) regfree(&prefix->regex);
+  prefix->is_compiled = false;
+}
+
+static bool splits_character(const Buffer *text, size_t at) {
+  return at < text->size && (text->data[at] & 0xc0) == 0x80;
+}
+
+Bytes source_prefix_strip(const SourcePrefix *prefix, Bytes path, Buffer *out) {
+  buffer_append(buffer_reset(out), path);
+  for (size_t i = 0; i < out->size; i++) {
+    if (out->data[i] == '\\') out->data[i] = '/';
+  }
+  regmatch_t match;
+  if (prefix->is_compiled && out->size &&
+      regexec(&prefix->regex, buffer_cstring(out), 1, &match, 0) == 0) {
+    size_t start = (size_t)match.rm_so;
+    size_t end = (size_t)match.rm_eo;
+    if (splits_character(out, start) || splits_character(out, end)) return buffer_bytes(out);
+    memmove(out->data + start, out->data + end, out->size - end);
+    out->size -= end - start;
+  }
+  return buffer_bytes(out);
+}

@@ -1,0 +1,83 @@
+#include "base/bytes.h"
+
+int bytes_compare(Bytes a, Bytes b) {
+  size_t shared = a.size < b.size ? a.size : b.size;
+  int order = shared ? memcmp(a.data, b.data, shared) : 0;
+  return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+size_t bytes_find(Bytes bytes, Bytes part) {
+  if (part.size == 0) return 0;
+  for (size_t at = 0; at + part.size <= bytes.size; at++) {
+    if (bytes.data[at] == part.data[0] && memcmp(bytes.data + at, part.data, part.size) == 0) {
+      return at;
+    }
+  }
+  return NOT_FOUND;
+}
+
+static uint8_t loosely(uint8_t c) { return c == '\\' ? '/' : to_lower(c); }
+
+bool bytes_equal_loosely(Bytes a, Bytes b) {
+  if (a.size != b.size) return false;
+  for (size_t i = 0; i < a.size; i++) {
+    if (loosely(a.data[i]) != loosely(b.data[i])) return false;
+  }
+  return true;
+}
+
+bool bytes_starts_loosely(Bytes bytes, Bytes prefix) {
+  return bytes_equal_loosely(bytes_first(bytes, prefix.size), prefix);
+}
+
+bool bytes_ends_loosely(Bytes bytes, Bytes suffix) {
+  return bytes.size >= suffix.size &&
+         bytes_equal_loosely(bytes_from(bytes, bytes.size - suffix.size), suffix);
+}
+
+bool bytes_contains_loosely(Bytes bytes, Bytes part) {
+  for (size_t at = 0; at + part.size <= bytes.size; at++) {
+    if (bytes_starts_loosely(bytes_from(bytes, at), part)) return true;
+  }
+  return false;
+}
+
+Bytes bytes_trim(Bytes bytes) {
+  while (bytes.size && is_space(bytes.data[0])) bytes = bytes_from(bytes, 1);
+  while (bytes.size && is_space(bytes.data[bytes.size - 1])) bytes.size--;
+  return bytes;
+}
+
+Bytes bytes_split(Bytes *rest, uint8_t separator) {
+  const uint8_t *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
+  Bytes part = found ? bytes_first(*rest, (size_t)(found - rest->data)) : *rest;
+  *rest = bytes_from(*rest, part.size + 1);
+  return part;
+}
+
+Bytes bytes_line(Bytes *rest) {
+  size_t end = 0;
+  while (end < rest->size && rest->data[end] != '\n' && rest->data[end] != '\r') end++;
+  Bytes line = bytes_first(*rest, end);
+  *rest = bytes_from(*rest, end);
+  *rest = bytes_from(*rest, bytes_starts(*rest, BYTES("\r\n")) ? 2 : 1);
+  return line;
+}
+
+bool bytes_decimal(Bytes *rest, uint64_t *value) {
+  size_t digits = 0;
+  for (*value = 0; digits < rest->size && is_digit(rest->data[digits]); digits++) {
+    if (__builtin_mul_overflow(*value, 10, value) ||
+        __builtin_add_overflow(*value, rest->data[digits] - '0', value)) {
+      return false;
+    }
+  }
+  *rest = bytes_from(*rest, digits);
+  return digits > 0;
+}
+
+Bytes path_base_name(Bytes path) {
+  size_t start = path.size;
+  while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\') start--;
+  return bytes_from(path, start);
+}

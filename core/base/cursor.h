@@ -1,0 +1,87 @@
+/* Reads little-endian fields. Running past the end gives zeros and sets `overrun` for good, so a
+ * caller decodes a whole record and checks once. */
+#ifndef TD_BASE_CURSOR_H
+#define TD_BASE_CURSOR_H
+
+#include "base/bytes.h"
+
+typedef struct {
+  const uint8_t *at;
+  const uint8_t *end;
+  bool overrun;
+} Cursor;
+
+static inline Cursor cursor_over(Bytes bytes) {
+  if (bytes.size == 0) bytes = NO_BYTES;
+  return (Cursor){bytes.data, bytes.data + bytes.size, false};
+}
+
+static inline size_t cursor_left(const Cursor *cursor) {
+  return (size_t)(cursor->end - cursor->at);
+}
+static inline Bytes cursor_rest(const Cursor *cursor) {
+  return (Bytes){cursor->at, cursor_left(cursor)};
+}
+
+static inline void cursor_fail(Cursor *cursor) {
+  cursor->overrun = true;
+  cursor->at = cursor->end;
+}
+
+static inline bool cursor_skip(Cursor *cursor, uint64_t size) {
+  if (size > cursor_left(cursor)) {
+    cursor_fail(cursor);
+    return false;
+  }
+  cursor->at += size;
+  return true;
+}
+
+static inline Bytes cursor_bytes(Cursor *cursor, uint64_t size) {
+  return cursor_skip(cursor, size) ? (Bytes){cursor->at - size, (size_t)size} : NO_BYTES;
+}
+
+static inline uint8_t cursor_u8(Cursor *cursor) {
+  return cursor_skip(cursor, 1) ? cursor->at[-1] : 0;
+}
+static inline uint16_t cursor_u16(Cursor *cursor) {
+  return cursor_skip(cursor, 2) ? load_u16(cursor->at - 2) : 0;
+}
+static inline uint32_t cursor_u32(Cursor *cursor) {
+  return cursor_skip(cursor, 4) ? load_u32(cursor->at - 4) : 0;
+}
+static inline uint64_t cursor_u64(Cursor *cursor) {
+  return cursor_skip(cursor, 8) ? load_u64(cursor->at - 8) : 0;
+}
+static inline uint64_t cursor_pointer(Cursor *cursor, size_t width) {
+  return width == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
+}
+
+/* Unsigned LEB128, up to ten bytes. */
+static inline uint64_t cursor_varint(Cursor *cursor) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; shift < 70 && cursor->at < cursor->end; shift += 7) {
+    uint8_t byte = *cursor->at++;
+    value |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80) return value;
+  }
+  cursor_fail(cursor);
+  return 0;
+}
+
+/* Text up to a zero byte, which is passed over, or else up to the end. */
+static inline Bytes cursor_cstring(Cursor *cursor) {
+  Bytes rest = cursor_rest(cursor);
+  Bytes text = bytes_split(&rest, 0);
+  cursor->at = cursor->end - rest.size;
+  return text;
+}
+
+/* The same for UTF-16, which is not converted. */
+static inline Bytes cursor_utf16(Cursor *cursor) {
+  Bytes text = {cursor->at, 0};
+  while (cursor_left(cursor) >= 2 && cursor_u16(cursor)) text.size += 2;
+  return text;
+}
+
+#endif

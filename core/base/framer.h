@@ -1,0 +1,37 @@
+/* Turns chunks that end anywhere into whole records, copying only those that straddle two. */
+#ifndef TD_BASE_FRAMER_H
+#define TD_BASE_FRAMER_H
+
+#include "base/buffer.h"
+
+typedef struct {
+  /* Bytes dealt with. More than were given skips ahead. */
+  uint64_t used;
+  /* How many bytes, counted from there, the parser needs to go on. More than are left. */
+  uint64_t needed;
+  /* Set to give up at `used`: a clause such as "a buffer is smaller than its header". */
+  const char *damage;
+} Parsed;
+
+/* Deals with the whole records at the start of `data`, which is at `offset` in the stream. */
+typedef Parsed (*Parse)(void *parser, Bytes data, uint64_t offset);
+
+/* Start with `Framer framer = {.pending.context = context}`. */
+typedef struct {
+  Buffer pending;  /* The start of a record that is not whole yet. */
+  uint64_t offset; /* Of the next record, or of the damage. */
+  uint64_t skip;   /* Bytes still to come before that. */
+  uint64_t needed;
+  const char *damage; /* Once set, the rest of the stream is ignored. */
+} Framer;
+
+void framer_feed(Framer *framer, Bytes chunk, Parse parse, void *parser);
+
+/* Whether the stream so far ends within a record. */
+static inline bool framer_is_cut(const Framer *framer) {
+  return !framer->damage && (framer->pending.size || framer->skip);
+}
+
+static inline void framer_free(Framer *framer) { buffer_free(&framer->pending); }
+
+#endif

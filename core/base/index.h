@@ -1,0 +1,48 @@
+/* A hash index over rows that are stored elsewhere, for interning. Ids start at 1. Zero is empty.
+ *
+ *   for (Probe probe = index_probe(&index, hash); index_next(&index, &probe);) {
+ *     if (<row probe.id equals the key>) return probe.id;
+ *   }
+ *   index_add(context, &index, hash, <id of a new row>);
+ */
+#ifndef TD_BASE_INDEX_H
+#define TD_BASE_INDEX_H
+
+#include "base/context.h"
+
+typedef struct {
+  uint32_t hash;
+  uint32_t id;
+} IndexSlot;
+
+typedef struct {
+  IndexSlot *slots;
+  uint32_t mask;
+  uint32_t count;
+} Index;
+
+typedef struct {
+  uint32_t hash;
+  uint32_t slot;
+  uint32_t id;
+} Probe;
+
+static inline Probe index_probe(const Index *index, uint64_t hash) {
+  return (Probe){(uint32_t)hash, (uint32_t)hash & index->mask, 0};
+}
+
+static inline bool index_next(const Index *index, Probe *probe) {
+  if (!index->slots) return false;
+  for (;;) {
+    IndexSlot slot = index->slots[probe->slot];
+    if (!slot.id) return false;
+    probe->slot = (probe->slot + 1) & index->mask;
+    probe->id = slot.id;
+    if (slot.hash == probe->hash) return true;
+  }
+}
+
+bool index_add(Context *context, Index *index, uint64_t hash, uint32_t id);
+void index_free(Context *context, Index *index);
+
+#endif

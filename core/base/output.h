@@ -1,0 +1,20 @@
+/* An answer on its way to the host, passed on in large pieces. */
+#ifndef TD_BASE_OUTPUT_H
+#define TD_BASE_OUTPUT_H
+
+#include "base/buffer.h"
+
+typedef struct {
+  Buffer buffer; /* Append here, and call output_flush_if_full now and then. */
+  TdWrite write;
+  void *user;
+} Output;
+
+/* Writes nothing once the context has failed. */
+void output_flush(Output *output);
+
+static inline void output_flush_if_full(Output *output) {
+  if (output->buffer.size >= 256 << 10) output_flush(output);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Keeps small records compactly, in file order, and gives them back in time order.
+ *
+ * Recorders write one CPU's buffer after another, so a file is a series of sorted runs, which this
+ * merges. Equal times keep their file order. Start with `TimeLog log = {.context = context}`. */
+#ifndef TD_BASE_TIME_LOG_H
+#define TD_BASE_TIME_LOG_H
+
+#include "base/vec.h"
+
+enum { LOG_MAX_KIND = 31, LOG_MAX_FIELDS = 7 };
+
+typedef struct {
+  uint64_t time;
+  unsigned kind;
+  uint64_t fields[LOG_MAX_FIELDS]; /* Only those that were added are set. */
+} LogRecord;
+
+typedef struct {
+  Context *context;
+  VEC(struct LogBlock) blocks;
+  VEC(struct LogRun) runs;
+  uint8_t *write;
+  uint8_t *write_limit;
+  uint64_t last_time;
+
+  bool reading;
+  uint32_t next_run;
+  VEC(struct LogHead) heap;
+} TimeLog;
+
+/* A field takes one byte for each 7 bits in use. */
+void time_log_add(TimeLog *log, uint64_t time, unsigned kind, const uint64_t *fields, size_t count);
+
+#define TIME_LOG_ADD(log, time, kind, ...)                       \
+  time_log_add(log, time, kind, (const uint64_t[]){__VA_ARGS__}, \
+               COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
+
+/* Takes the earliest record, and frees memory as it goes. Nothing may be added afterwards. False at
+ * the end, or when the context has failed. */
+bool time_log_next(TimeLog *log, LogRecord *record);
+void time_log_free(TimeLog *log);
+
+#endif

@@ -1,0 +1,20 @@
+/* Turns the text of files into valid UTF-8. */
+#ifndef TD_BASE_UNICODE_H
+#define TD_BASE_UNICODE_H
+
+#include "base/buffer.h"
+
+typedef enum { TEXT_8_BIT, TEXT_UTF16_LE, TEXT_UTF16_BE } TextEncoding;
+
+bool utf8_is_valid(Bytes text);
+void utf8_append_code_point(Buffer *out, uint32_t code_point);
+/* Bytes that are not UTF-8 are read as Latin-1, the likeliest code page. */
+void utf8_append_repaired(Buffer *out, Bytes text);
+void utf8_append_utf16(Buffer *out, Bytes units, TextEncoding encoding);
+
+/* Tells the encoding from a byte order mark, which it takes off `text`, or else from zero bytes. */
+TextEncoding text_encoding(Bytes *text);
+/* A whole text file, in any of these encodings. */
+void utf8_append_file(Buffer *out, Bytes file);
+
+#endif

@@ -1,0 +1,245 @@
+/* The overview for the page, and the summary, which is the same without private details. */
+#include "export/caveats.h"
+#include "export/queries.h"
+
+typedef struct {
+  JsonWriter json;
+  Overview *overview;
+  const Trace *trace;
+  bool is_summary;
+  bool with_threads;
+  Buffer text;
+} Writer;
+
+static void put_string(Writer *writer, const char *key, StringId text) {
+  json_put_text_or_null(&writer->json, key, trace_text(writer->trace, text));
+}
+
+static void put_activity(Writer *writer, const Activity *activity) {
+  JsonWriter *json = &writer->json;
+  EventKind kind = writer->overview->event->kind;
+  Scheduling scheduling = writer->trace->scheduling;
+  json_put_int(json, "samples", (int64_t)activity->samples[SAMPLE_WORK]);
+  json_put_int_if(json, "cpuNs", kind == EVENT_CPU, activity->weight);
+  if (kind != EVENT_CPU)
+    json_put_int(json, kind == EVENT_WALL ? "wallNs" : "eventCount", activity->weight);
+  if (activity->samples[SAMPLE_IDLE])
+    json_put_int(json, "idleSamples", (int64_t)activity->samples[SAMPLE_IDLE]);
+  if (activity->samples[SAMPLE_INTERRUPT]) {
+    json_put_int(json, "interruptSamples", (int64_t)activity->samples[SAMPLE_INTERRUPT]);
+  }
+  json_put_int_if(json, "runningNs", scheduling != SCHEDULING_NONE,
+                  activity->closed_ns[STATE_RUNNING]);
+  json_put_int_if(json, "readyNs", scheduling == SCHEDULING_FULL, activity->closed_ns[STATE_READY]);
+  json_put_int_if(json, "blockedNs", scheduling != SCHEDULING_NONE,
+                  activity->closed_ns[STATE_BLOCKED]);
+  if (scheduling == SCHEDULING_NONE) return;
+  json_put_int(json, "unknownNs", activity->unknown_ns);
+  json_put_int(json, "lifeNs", activity->life_ns);
+  json_put_int(json, "switches", (int64_t)activity->switches);
+}
+
+static void put_title(Writer *writer, Bytes name, const char *nameless, uint32_t id) {
+  buffer_append(buffer_reset(&writer->text), name.size ? name : bytes_of(nameless));
+  buffer_printf(&writer->text, " %u", id);
+  json_put_text(&writer->json, "title", buffer_bytes(&writer->text));
+}
+
+static void put_thread(Writer *writer, ThreadId id) {
+  JsonWriter *json = &writer->json;
+  const Thread *thread = trace_thread(writer->trace, id);
+  const ThreadView *view = &writer->overview->threads[id];
+  json_begin_object(json, NULL);
+  if (!writer->is_summary) json_put_int(json, "id", id);
+  json_put_int(json, "tid", thread_tid(thread));
+  put_string(writer, "name", thread->name);
+  put_title(writer, trace_text(writer->trace, thread->name), "Thread", thread_tid(thread));
+  put_activity(writer, &view->activity);
+  if (view->open_state == STATE_UNKNOWN) {
+    json_put_null(json, "open");
+  } else {
+    json_begin_object(json, "open");
+    json_put_cstring(json, "state", state_name(view->open_state));
+    json_put_int(json, "ns", view->activity.open_ns[view->open_state]);
+    json_end_object(json);
+  }
+  json_end_object(json);
+}
+
+static void put_names(Writer *writer, ProcessId id) {
+  static const char *const type_sources[] = {"trace", "notes", "threads"};
+  JsonWriter *json = &writer->json;
+  const Process *process = trace_process(writer->trace, id);
+  const ProcessView *view = &writer->overview->processes[id];
+  const ChromeLabel *chrome = &writer->overview->chrome[id];
+  json_put_int_if(json, "pid", id != 0, process_pid(process));
+  buffer_reset(&writer->text);
+  if (id) process_key_print(&writer->text, view->key);
+  json_put_text(json, "key", buffer_bytes(&writer->text));
+  json_put_text_or_null(json, "name", view->name);
+  if (id) {
+    put_title(writer, view->name, "Process", process_pid(process));
+  } else {
+    json_put_cstring(json, "title", "Threads of unknown processes");
+  }
+  json_put_text(json, "frame", view->frame);
+  json_put_text_or_null(json, "tag", view->tag);
+  json_put_text_or_null(json, "chromeType", chrome->type);
+  json_put_cstring(json, "chromeTypeFrom", chrome->type.size ? type_sources[chrome->source] : NULL);
+  json_begin_array(json, "labels");
+  for (uint32_t i = 0; i < process->labels.count; i++)
+    put_string(writer, NULL, process->labels.items[i]);
+  json_end_array(json);
+  if (process->is_kernel) json_put_bool(json, "kernel", true);
+  if (process->machine) put_string(writer, "machine", process->machine);
+}
+
+static bool is_active(const Process *process, const Activity *activity) {
+  return activity->samples[SAMPLE_WORK] || activity->samples[SAMPLE_IDLE] ||
+         activity->samples[SAMPLE_INTERRUPT] || activity->switches ||
+         activity->life_ns > activity->unknown_ns || process->slices || process->labels.count;
+}
+
+static void put_process(Writer *writer, ProcessId id) {
+  JsonWriter *json = &writer->json;
+  const Process *process = trace_process(writer->trace, id);
+  const ProcessView *view = &writer->overview->processes[id];
+  TimeRange life = process->lifetime.life;
+  json_begin_object(json, NULL);
+  put_names(writer, id);
+  if (!writer->is_summary) {
+    json_put_int(json, "id", id);
+    put_string(writer, "path", process->path);
+    put_string(writer, "commandLine", process->command_line);
+    json_put_bool(json, "selected", view->selected);
+    json_put_bool(json, "active", is_active(process, &view->activity));
+    json_put_int(json, "threadCount", view->thread_count);
+  }
+  json_put_int_if(json, "parentPid", process->has_parent_pid, process->parent_pid);
+  json_put_int_if(json, "startNs", life.start != TIME_BEFORE, life.start);
+  json_put_int_if(json, "endNs", life.end != TIME_AFTER, life.end);
+  put_activity(writer, &view->activity);
+  if (writer->trace->scheduling != SCHEDULING_NONE) {
+    json_begin_object(json, "openNs");
+    for (int state = 0; state < KNOWN_STATES; state++) {
+      json_put_int(json, state_name((ThreadState)state), view->activity.open_ns[state]);
+    }
+    json_end_object(json);
+  }
+  json_begin_array(json, "threads");
+  for (uint32_t i = 0; writer->with_threads && i < view->thread_count; i++) {
+    put_thread(writer, writer->overview->thread_order.items[view->first_thread + i]);
+  }
+  json_end_array(json);
+  json_end_object(json);
+}
+
+static void put_events(Writer *writer) {
+  static const char *const kinds[] = {"cpu", "wall", "count"};
+  JsonWriter *json = &writer->json;
+  json_begin_array(json, "events");
+  for (EventId id = 1; id < writer->trace->events.count; id++) {
+    const Event *event = &writer->trace->events.items[id];
+    json_begin_object(json, NULL);
+    put_string(writer, "name", event->name);
+    json_put_cstring(json, "kind", kinds[event->kind]);
+    json_put_int(json, "samples", event->samples.count);
+    json_put_int_if(json, "intervalNs", event->interval_ns > 0, event->interval_ns);
+    json_end_object(json);
+  }
+  json_end_array(json);
+  put_string(writer, "event", writer->overview->event->name);
+}
+
+static void put_recording(Writer *writer) {
+  static const char *const schedulings[] = {"none", "waits", "full"};
+  JsonWriter *json = &writer->json;
+  const Trace *trace = writer->trace;
+  json_put_cstring(json, "format", trace->format->id);
+  json_put_int(json, "durationNs", trace->duration);
+  json_begin_object(json, "range");
+  json_put_int(json, "startNs", overview_range(writer->overview).start);
+  json_put_int(json, "endNs", overview_range(writer->overview).end);
+  json_end_object(json);
+  json_put_int_if(json, "cpuCount", trace->cpu_count > 0, trace->cpu_count);
+  json_begin_array(json, "facts");
+  for (uint32_t i = 0; i < trace->facts.count; i++) {
+    json_begin_object(json, NULL);
+    json_put_cstring(json, "name", trace->facts.items[i].name);
+    put_string(writer, "value", trace->facts.items[i].value);
+    json_end_object(json);
+  }
+  json_end_array(json);
+  put_events(writer);
+  json_put_cstring(json, "scheduling", schedulings[trace->scheduling]);
+  json_begin_array(json, "abilities");
+  json_put_text(json, NULL, caveat_on_samples(writer->overview));
+  json_put_text(json, NULL, caveat_on_scheduling(writer->overview));
+  json_end_array(json);
+  int64_t lost = 0;
+  for (uint32_t i = 0; i < trace->losses.count; i++) {
+    const LossCount *counted = &trace->losses.items[i];
+    if (counted->loss->by_recorder)
+      lost = add_saturating(lost, (int64_t)MIN(counted->count, (uint64_t)INT64_MAX));
+  }
+  json_put_int(json, "lostEvents", lost);
+}
+
+static void put_warnings(Writer *writer) {
+  JsonWriter *json = &writer->json;
+  Overview *overview = writer->overview;
+  json_begin_array(json, "warnings");
+  Bytes warning;
+  for (uint32_t i = 0; (warning = caveat_warning(overview, i)).size; i++)
+    json_put_text(json, NULL, warning);
+  if (!writer->is_summary) {
+    json_end_array(json);
+    json_begin_array(json, "optionWarnings");
+  }
+  for (uint32_t i = 0; i < overview->option_warnings.count; i++) {
+    json_put_text(json, NULL, overview->option_warnings.items[i]);
+  }
+  json_end_array(json);
+}
+
+static void put_total(Writer *writer, const char *key, const Activity *activity) {
+  json_begin_object(&writer->json, key);
+  put_activity(writer, activity);
+  json_end_object(&writer->json);
+}
+
+static void write_overview(const Trace *trace, Options *options, Output *output, bool is_summary) {
+  Overview overview;
+  Writer writer = {{output, false},
+                   &overview,
+                   trace,
+                   is_summary,
+                   option_bool(options, "threads", true),
+                   .text.context = trace->context};
+  if (overview_build(&overview, trace, options)) {
+    json_begin_object(&writer.json, NULL);
+    put_recording(&writer);
+    put_total(&writer, "total", &overview.total);
+    put_total(&writer, "selected", &overview.selected);
+    json_begin_array(&writer.json, "processes");
+    for (uint32_t i = 0; i < overview.process_order.count; i++) {
+      ProcessId id = overview.process_order.items[i];
+      if (!is_summary || overview.processes[id].selected) put_process(&writer, id);
+    }
+    json_end_array(&writer.json);
+    put_warnings(&writer);
+    json_end_object(&writer.json);
+  }
+  buffer_free(&writer.text);
+  overview_free(&overview);
+}
+
+void query_overview(const Trace *trace, Options *options, Output *output) {
+  write_overview(trace, options, output, false);
+}
+
+void query_summary(const Trace *trace, Options *options, Output *output) {
+  if (!options->has_filter) options->filter = BYTES("*");
+  options->has_filter = true;
+  write_overview(trace, options, output, true);
+}

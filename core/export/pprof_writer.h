@@ -1,0 +1,38 @@
+/* Writes a Profile as gzipped pprof, one field after another, so that it is never in memory whole.
+ */
+#ifndef TD_EXPORT_PPROF_WRITER_H
+#define TD_EXPORT_PPROF_WRITER_H
+
+#include <pb_encode.h>
+
+#include "analysis/locations.h"
+#include "analysis/profile.h"
+#include "export/gzip_writer.h"
+#include "pprof.pb.h"
+
+typedef struct {
+  const Profile *profile;
+  Overview *overview;
+  const Trace *trace;
+  Locations locations; /* Its strings are the pprof's string table. */
+  GzipWriter gzip;
+  Buffer message;
+} PprofWriter;
+
+/* Appends `message` to `out` as the field `tag`. */
+void pprof_encode(PprofWriter *writer, Buffer *out, uint32_t tag, const pb_msgdesc_t *type,
+                  const void *message);
+/* These append a field of the Profile message itself. */
+void pprof_put_message(PprofWriter *writer, uint32_t tag, const pb_msgdesc_t *type,
+                       const void *message);
+void pprof_put_number(PprofWriter *writer, uint32_t tag, uint64_t value);
+
+static inline int64_t pprof_string(PprofWriter *writer, Bytes text) {
+  return locations_string(&writer->locations, text);
+}
+
+void pprof_put_samples(PprofWriter *writer);  /* pprof_samples.c */
+void pprof_put_code(PprofWriter *writer);     /* pprof_code.c */
+void pprof_put_comments(PprofWriter *writer); /* pprof_comments.c */
+
+#endif

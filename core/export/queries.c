@@ -1,0 +1,16 @@
+#include "export/queries.h"
+
+static const struct {
+  const char *name;
+  Query query;
+} queries[] = {
+    {"overview", query_overview},    {"summary", query_summary}, {"modules", query_modules},
+    {"parseTags", query_parse_tags}, {"pprof", query_pprof},
+};
+
+Query query_named(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(queries); i++) {
+    if (strcmp(queries[i].name, name) == 0) return queries[i].query;
+  }
+  return NULL;
+}

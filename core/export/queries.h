@@ -1,0 +1,21 @@
+/* The questions that td_query answers. */
+#ifndef TD_EXPORT_QUERIES_H
+#define TD_EXPORT_QUERIES_H
+
+#include "analysis/options.h"
+#include "base/json_writer.h"
+#include "model/trace.h"
+
+/* Appends its answer to `output`, or fails the context. */
+typedef void (*Query)(const Trace *trace, Options *options, Output *output);
+
+/* NULL if there is none of that name. */
+Query query_named(const char *name);
+
+void query_overview(const Trace *trace, Options *options, Output *output);
+void query_summary(const Trace *trace, Options *options, Output *output);
+void query_modules(const Trace *trace, Options *options, Output *output);
+void query_parse_tags(const Trace *trace, Options *options, Output *output);
+void query_pprof(const Trace *trace, Options *options, Output *output);
+
+#endif

@@ -1,0 +1,45 @@
+/* Reads a pasted list of PID:TAG lines. */
+#include "base/unicode.h"
+#include "export/queries.h"
+
+/* A tab is what a spreadsheet puts between two cells. */
+static bool read_tag(Bytes line, Tag *tag) {
+  if (!process_key_parse(&line, &tag->process)) return false;
+  bool is_tabbed = bytes_starts(line, BYTES("\t"));
+  line = bytes_trim(line);
+  bool has_colon = bytes_starts(line, BYTES(":"));
+  tag->tag = bytes_trim(bytes_from(line, has_colon));
+  return (has_colon || is_tabbed) && tag->tag.size;
+}
+
+static void put_lines(JsonWriter *json, Bytes text, bool tags, Buffer *key) {
+  json_begin_array(json, tags ? "tags" : "skipped");
+  while (text.size) {
+    Bytes line = bytes_trim(bytes_line(&text));
+    Tag tag;
+    if (line.size == 0 || read_tag(line, &tag) != tags) continue;
+    if (!tags) {
+      json_put_text(json, NULL, line);
+      continue;
+    }
+    json_begin_object(json, NULL);
+    process_key_print(buffer_reset(key), tag.process);
+    json_put_text(json, "process", buffer_bytes(key));
+    json_put_text(json, "tag", tag.tag);
+    json_end_object(json);
+  }
+  json_end_array(json);
+}
+
+void query_parse_tags(const Trace *trace, Options *options, Output *output) {
+  Buffer text = {.context = trace->context};
+  Buffer key = {.context = trace->context};
+  utf8_append_file(&text, option_text(options, "text", NO_BYTES));
+  JsonWriter json = {output, false};
+  json_begin_object(&json, NULL);
+  put_lines(&json, buffer_bytes(&text), true, &key);
+  put_lines(&json, buffer_bytes(&text), false, &key);
+  json_end_object(&json);
+  buffer_free(&key);
+  buffer_free(&text);
+}

@@ -1,0 +1,178 @@
+/* Images, their PDB ids and paths, and the methods that .NET and V8 compile. */
+#include "model/code.h"
+
+#include "base/unicode.h"
+#include "import/etl/etl.h"
+
+/* The kinds in `code_log`. Both have the fields LifeEvent, pid, start, size, name; an image has its
+ * link time too. */
+enum { IMAGE, METHOD };
+enum { MAX_VOLUMES = 1024 };
+
+static const Loss old_images = {"Image events from before Windows Vista, skipped", NULL, false};
+
+void etl_read_image(Etl *etl, const EtlEvent *event, LifeEvent life) {
+  if (event->version < 2) {
+    trace_count_loss(etl->trace, &old_images, 1);
+    return;
+  }
+  Cursor payload = cursor_over(event->payload);
+  uint64_t base = cursor_pointer(&payload, event->pointer_size);
+  uint64_t size = cursor_pointer(&payload, event->pointer_size);
+  uint32_t pid = cursor_u32(&payload);
+  cursor_skip(&payload, 4);
+  uint32_t link_time = cursor_u32(&payload);
+  cursor_skip(&payload, event->pointer_size + 20U);
+  StringId path = trace_utf16(etl->trace, cursor_utf16(&payload));
+  if (!etl_was_whole(etl, &payload)) return;
+  TIME_LOG_ADD(&etl->code_log, event->time, IMAGE, life, pid, base, size, path, link_time);
+}
+
+static uint64_t hash_pdb(uint64_t time, uint32_t pid, uint64_t base) {
+  return hash_pair(hash_pair(time, pid), base);
+}
+
+/* An id belongs to the image event with the same time, pid and base, which may be in another file.
+ */
+static EtlPdb *find_pdb(const Etl *etl, uint64_t time, uint32_t pid, uint64_t base) {
+  const Index *index = &etl->pdb_index;
+  for (Probe probe = index_probe(index, hash_pdb(time, pid, base)); index_next(index, &probe);) {
+    EtlPdb *pdb = &etl->pdbs.items[probe.id - 1];
+    if (pdb->time == time && pdb->pid == pid && pdb->base == base) return pdb;
+  }
+  return NULL;
+}
+
+void etl_read_pdb_id(Etl *etl, const EtlEvent *event) {
+  Cursor payload = cursor_over(event->payload);
+  EtlPdb pdb = {.time = event->time};
+  pdb.base = cursor_pointer(&payload, event->pointer_size);
+  pdb.pid = cursor_u32(&payload);
+  Bytes guid = cursor_bytes(&payload, 16);
+  uint32_t age = cursor_u32(&payload);
+  pdb.name = trace_string(etl->trace, path_base_name(cursor_cstring(&payload)));
+  if (!etl_was_whole(etl, &payload)) return;
+  pdb.build_id = trace_printf(etl->trace, "%08x%04x%04x%016llx%x", load_u32(guid.data),
+                              load_u16(guid.data + 4), load_u16(guid.data + 6),
+                              (unsigned long long)__builtin_bswap64(load_u64(guid.data + 8)), age);
+  EtlPdb *known = find_pdb(etl, pdb.time, pdb.pid, pdb.base);
+  if (known) {
+    *known = pdb;
+  } else if (VEC_PUSH(etl->context, &etl->pdbs, pdb)) {
+    index_add(etl->context, &etl->pdb_index, hash_pdb(pdb.time, pdb.pid, pdb.base),
+              etl->pdbs.count);
+  }
+}
+
+void etl_read_volume(Etl *etl, const EtlEvent *event) {
+  Cursor payload = cursor_over(event->payload);
+  EtlVolume volume;
+  volume.device = trace_utf16(etl->trace, cursor_utf16(&payload));
+  volume.drive = trace_utf16(etl->trace, cursor_utf16(&payload));
+  if (volume.device && etl->volumes.count < MAX_VOLUMES)
+    VEC_PUSH(etl->context, &etl->volumes, volume);
+}
+
+void etl_read_clr_method(Etl *etl, const EtlEvent *event, LifeEvent life) {
+  Cursor payload = cursor_over(event->payload);
+  cursor_skip(&payload, 16);
+  uint64_t start = cursor_u64(&payload);
+  uint32_t size = cursor_u32(&payload);
+  cursor_skip(&payload, 8);
+  utf8_append_utf16(buffer_reset(&etl->text), cursor_utf16(&payload), TEXT_UTF16_LE);
+  buffer_append_byte(&etl->text, '.');
+  utf8_append_utf16(&etl->text, cursor_utf16(&payload), TEXT_UTF16_LE);
+  if (!etl_was_whole(etl, &payload)) return;
+  TIME_LOG_ADD(&etl->code_log, event->time, METHOD, life, event->pid, start, size,
+               trace_string(etl->trace, buffer_bytes(&etl->text)));
+}
+
+void etl_read_script_method(Etl *etl, const EtlEvent *event, LifeEvent life) {
+  Cursor payload = cursor_over(event->payload);
+  cursor_skip(&payload, event->pointer_size);
+  uint64_t start = cursor_pointer(&payload, event->pointer_size);
+  uint64_t size = cursor_u64(&payload);
+  cursor_skip(&payload, 24);
+  StringId name = trace_utf16(etl->trace, cursor_utf16(&payload));
+  if (!etl_was_whole(etl, &payload)) return;
+  if (!name) name = trace_string(etl->trace, BYTES("(anonymous)"));
+  TIME_LOG_ADD(&etl->code_log, event->time, METHOD, life, event->pid, start, size, name);
+}
+
+/* \Device\HarddiskVolume3\x.dll becomes C:\x.dll, where the trace says which drive that is. */
+static StringId drive_path(Etl *etl, StringId device_path) {
+  Trace *trace = etl->trace;
+  Bytes path = trace_text(trace, device_path);
+  bool has_no_device =
+      bytes_starts(path, BYTES("\\")) && !bytes_starts_loosely(path, BYTES("\\Device\\"));
+  size_t matched = 0;
+  Bytes drive = NO_BYTES;
+  for (uint32_t i = 0; i < etl->volumes.count; i++) {
+    Bytes device = trace_text(trace, etl->volumes.items[i].device);
+    if (device.size >= matched && bytes_starts_loosely(path, device)) {
+      matched = device.size;
+      drive = trace_text(trace, etl->volumes.items[i].drive);
+    } else if (!matched && has_no_device && bytes_is(device, "\\SystemRoot\\")) {
+      drive = bytes_first(trace_text(trace, etl->volumes.items[i].drive), 2);
+    }
+  }
+  return trace_printf(trace, "%.*s%.*s", BYTES_ARGS(drive), BYTES_ARGS(bytes_from(path, matched)));
+}
+
+static ProcessId space_of(Etl *etl, const LogRecord *record) {
+  if (etl_is_kernel(etl, record->fields[2])) return KERNEL_SPACE;
+  return process_at(etl->trace, record->fields[1], clock_time(etl->clock, record->time));
+}
+
+/* Several events tell of one mapping, and each may add to it. */
+static void describe_image(Etl *etl, Module *image, const LogRecord *record) {
+  image->path = (StringId)record->fields[4];
+  image->size = record->fields[3];
+  if (record->fields[5]) image->timestamp = (uint32_t)record->fields[5];
+  const EtlPdb *pdb = find_pdb(etl, record->time, (uint32_t)record->fields[1], record->fields[2]);
+  if (!pdb) return;
+  image->build_id = pdb->build_id;
+  image->debug_name = pdb->name;
+}
+
+static void give_module(Etl *etl, Region *mapping, Module image, Map *drive_paths) {
+  Trace *trace = etl->trace;
+  StringId path = map_get(drive_paths, image.path);
+  if (!path) map_set(etl->context, drive_paths, image.path, path = drive_path(etl, image.path));
+  image.path = path;
+  mapping->module = module_intern(trace, image);
+  if (mapping->space == KERNEL_SPACE) return;
+  Process *process = trace_process(trace, mapping->space);
+  Bytes name = path_base_name(trace_text(trace, path));
+  if (process->name ? bytes_equal_loosely(name, trace_text(trace, process->name))
+                    : !process->path && bytes_ends_loosely(name, BYTES(".exe"))) {
+    process->path = path;
+  }
+}
+
+void etl_replay_code(Etl *etl) {
+  Regions *mappings = &etl->resolver.mappings;
+  VEC(Module) images = {0}; /* One for each mapping. */
+  for (LogRecord record; time_log_next(&etl->code_log, &record);) {
+    Regions *regions = record.kind == IMAGE ? mappings : &etl->resolver.methods;
+    Region *region =
+        regions_note(regions, space_of(etl, &record), record.fields[2], record.fields[3],
+                     (LifeEvent)record.fields[0], clock_time(etl->clock, record.time));
+    if (!region) continue;
+    if (record.kind == METHOD) {
+      region->name = (StringId)record.fields[4];
+      continue;
+    }
+    uint32_t index = (uint32_t)(region - mappings->regions.items);
+    if (index < images.count ||
+        VEC_PUSH(etl->context, &images, (Module){.addressing = ADDRESS_RVA})) {
+      describe_image(etl, &images.items[index], &record);
+    }
+  }
+  Map drive_paths = {0};
+  for (uint32_t i = 0; i < images.count && context_ok(etl->context); i++) {
+    give_module(etl, &mappings->regions.items[i], images.items[i], &drive_paths);
+  }
+  map_free(etl->context, &drive_paths);
+  VEC_FREE(etl->context, &images);
+}

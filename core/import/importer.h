@@ -1,0 +1,29 @@
+/* A trace format. An importer knows its format and the model, and nothing else. */
+#ifndef TD_IMPORT_IMPORTER_H
+#define TD_IMPORT_IMPORTER_H
+
+#include "base/framer.h"
+#include "model/trace.h"
+
+typedef struct {
+  Format format;
+  /* `head` is the first TD_HEAD_SIZE bytes, or all of a smaller file. */
+  bool (*sniff)(Bytes head);
+  /* A reader, or NULL after failing the context. */
+  void *(*begin)(Trace *trace);
+  /* The caller warns of damage and of a file that ends within a record. To refuse a file, fail the
+   * context with TD_BAD_INPUT. */
+  Parse parse;
+  /* Optional. `partial` is the start of a record that the file ends within, if any. */
+  void (*end_file)(void *reader, Bytes partial);
+  /* Whether `parse` may go on with another file of the same archive, from offset 0. */
+  bool merges_files;
+  /* Fills in the trace, with its `duration` and `end`. Not called after a failure. */
+  void (*finish)(void *reader);
+  void (*destroy)(void *reader);
+} Importer;
+
+/* The importer for a file that begins with `head`, or NULL. */
+const Importer *importer_for(Bytes head);
+
+#endif

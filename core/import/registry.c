@@ -1,0 +1,15 @@
+#include "import/importer.h"
+
+extern const Importer etl_importer;
+
+/* Formats with a magic number come before those that are known by their shape. */
+static const Importer *const importers[] = {
+    &etl_importer,
+};
+
+const Importer *importer_for(Bytes head) {
+  for (size_t i = 0; i < COUNT_OF(importers); i++) {
+    if (importers[i]->sniff(head)) return importers[i];
+  }
+  return NULL;
+}

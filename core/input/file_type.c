@@ -1,0 +1,50 @@
+#include "input/file_type.h"
+
+#include "base/bounds.h"
+#include "base/unicode.h"
+#include "import/importer.h"
+#include "input/foreign.h"
+#include "unpack/collector.h"
+#include "unpack/gzip.h"
+#include "unpack/inflater.h"
+#include "unpack/zip.h"
+
+static bool is_text(Bytes head) {
+  if (text_encoding(&head) != TEXT_8_BIT) return true;
+  for (size_t i = 0; i < head.size; i++) {
+    if (head.data[i] < ' ' && !is_space(head.data[i]) && head.data[i] != 0x1b) return false;
+  }
+  return true;
+}
+
+FileType file_type(Bytes head) {
+  if (gzip_sniff(head)) return FILE_GZIP;
+  if (zip_sniff(head)) return FILE_ZIP;
+  if (foreign_file_problem(head)) return FILE_OTHER;
+  if (importer_for(head)) return FILE_TRACE;
+  return is_text(head) ? FILE_NOTES : FILE_OTHER;
+}
+
+static FileType type_within_gzip(Context *context, Bytes head, int depth) {
+  FileType type = file_type(head);
+  if (type != FILE_GZIP || depth == LIMIT_NESTING) return type;
+  Collector content = collector_up_to(context, TD_HEAD_SIZE);
+  Inflater *inflater = inflater_create(context, DEFLATE_GZIP);
+  if (inflater) inflater_feed(inflater, &head, &content.stream);
+  inflater_destroy(inflater);
+  type = type_within_gzip(context, buffer_bytes(&content.buffer), depth + 1);
+  buffer_free(&content.buffer);
+  return type;
+}
+
+TdFileKind file_kind(Context *context, Bytes head) {
+  switch (type_within_gzip(context, bytes_first(head, TD_HEAD_SIZE), 0)) {
+    case FILE_ZIP:
+    case FILE_TRACE:
+      return TD_FILE_TRACE;
+    case FILE_NOTES:
+      return TD_FILE_NOTES;
+    default:
+      return TD_FILE_UNKNOWN;
+  }
+}

@@ -1,0 +1,62 @@
+#include "input/foreign.h"
+
+#include "base/context.h"
+#include "base/unicode.h"
+
+#define UNPACK_IT "Unpack it and open the trace inside, or pack that as zip or gzip."
+#define SIGNATURE(at, literal) at, sizeof(literal) - 1, literal
+
+static const struct {
+  size_t at;
+  size_t size;
+  const char *magic;
+  const char *problem;
+} signatures[] = {
+    {SIGNATURE(0, "7z\xbc\xaf\x27\x1c"), "is a 7z archive. " UNPACK_IT},
+    {SIGNATURE(0, "Rar!\x1a\x07"), "is a RAR archive. " UNPACK_IT},
+    {SIGNATURE(0,
+               "\xfd"
+               "7zXZ"),
+     "is packed with xz. " UNPACK_IT},
+    {SIGNATURE(0, "BZh"), "is packed with bzip2. " UNPACK_IT},
+    {SIGNATURE(257, "ustar"), "is a tar archive. " UNPACK_IT},
+    {SIGNATURE(0, "\xd0\xcf\x11\xe0"),
+     "is an OLE compound file, as an older .diagsession is. Unpack it with Visual Studio's "
+     "\"VSDiagnostics expandDiagSession\" and open the .etl inside."},
+    {SIGNATURE(4, "!FastSerialization.1"),
+     "is an .etlx or .netperf file. Open the .etl or .nettrace that an .etlx was made from; in "
+     "place "
+     "of .netperf, record with a current dotnet-trace."},
+    {SIGNATURE(0, "SIMPLEPERF"),
+     "is simpleperf's protobuf report. Open the perf.data that it was made from."},
+    {SIGNATURE(0, "version https://git-lfs"),
+     "is a Git LFS pointer, not the file that it stands for. Run \"git lfs pull\"."},
+};
+
+static const char *text_problem(Bytes text) {
+  if (bytes_starts(text, BYTES("<")) && (bytes_contains_loosely(text, BYTES("<html")) ||
+                                         bytes_starts_loosely(text, BYTES("<!doctype html")))) {
+    return "is an HTML page, perhaps a login or error page saved in place of the trace. Download "
+           "the trace again while signed in.";
+  }
+  if (bytes_starts(text, BYTES("{")) && bytes_contains(text, BYTES("\"callFrame\"")) &&
+      !bytes_contains(text, BYTES("\"traceEvents\""))) {
+    return "is a V8 .cpuprofile. Open it in Chrome's DevTools, or record a Perfetto trace with the "
+           "category disabled-by-default-v8.cpu_profiler.";
+  }
+  if ((bytes_starts(text, BYTES("{")) || bytes_starts(text, BYTES("["))) &&
+      (bytes_contains(text, BYTES("\"traceEvents\"")) || bytes_contains(text, BYTES("\"ph\"")))) {
+    return "is a Chrome JSON trace. Record in Perfetto's protobuf format instead, as "
+           "ui.perfetto.dev and --trace-startup-format=proto do.";
+  }
+  return NULL;
+}
+
+const char *foreign_file_problem(Bytes head) {
+  if (head.size == 0) return "is empty. Copy or record it again.";
+  for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+    Bytes magic = {(const uint8_t *)signatures[i].magic, signatures[i].size};
+    if (bytes_starts(bytes_from(head, signatures[i].at), magic)) return signatures[i].problem;
+  }
+  return text_encoding(&head) == TEXT_8_BIT ? text_problem(bytes_trim(head)) : NULL;
+}

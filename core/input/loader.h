@@ -1,0 +1,16 @@
+/* Reads one file that the host gives: unpacks it, tells what each part is, and passes it on. */
+#ifndef TD_INPUT_LOADER_H
+#define TD_INPUT_LOADER_H
+
+#include "model/trace.h"
+
+typedef struct Loader Loader;
+
+/* NULL after failing the context. */
+Loader *loader_begin(Trace *trace, Bytes name, uint64_t size);
+size_t loader_wanted(const Loader *loader, TdRange *ranges, size_t most);
+void loader_feed(Loader *loader, uint64_t offset, Bytes data);
+/* Frees the loader. After a failure of the context it does nothing else. */
+void loader_finish(Loader *loader);
+
+#endif

@@ -1,0 +1,59 @@
+#include "input/trace_import.h"
+
+#include "model/schedule.h"
+
+static void import_write(Stream *stream, Bytes chunk) {
+  TraceImport *import = (TraceImport *)stream;
+  framer_feed(&import->framer, chunk, import->importer->parse, import->reader);
+  stream->satisfied = import->framer.damage != NULL;
+}
+
+static void warn_of_early_end(TraceImport *import) {
+  const Framer *framer = &import->framer;
+  if (framer->damage) {
+    trace_warn(import->trace, "%s is damaged at byte %llu: %s. Only what comes before was read.",
+               import->file_name, (unsigned long long)framer->offset, framer->damage);
+  } else if (framer_is_cut(framer)) {
+    trace_warn(import->trace, "%s is cut short at byte %llu. What comes before was read.",
+               import->file_name,
+               (unsigned long long)(framer->offset + framer->pending.size - framer->skip));
+  } else {
+    return;
+  }
+  import->trace->is_partial = true;
+}
+
+static void import_close(Stream *stream) {
+  TraceImport *import = (TraceImport *)stream;
+  if (context_ok(import->trace->context)) {
+    warn_of_early_end(import);
+    if (import->importer->end_file) {
+      import->importer->end_file(import->reader, buffer_bytes(&import->framer.pending));
+    }
+  }
+  framer_free(&import->framer);
+}
+
+Stream *trace_import_open(TraceImport *import, const Importer *importer, const char *file_name) {
+  if (import->importer && (import->importer != importer || !importer->merges_files)) return NULL;
+  if (!import->reader) import->reader = importer->begin(import->trace);
+  if (!import->reader) return NULL;
+  import->importer = importer;
+  import->trace->is_begun = true;
+  import->file_name = file_name;
+  import->framer = (Framer){.pending.context = import->trace->context};
+  import->stream = (Stream){import_write, import_close, false};
+  return &import->stream;
+}
+
+void trace_import_finish(TraceImport *import) {
+  Trace *trace = import->trace;
+  if (!import->reader) return;
+  if (context_ok(trace->context)) import->importer->finish(import->reader);
+  import->importer->destroy(import->reader);
+  import->reader = NULL;
+  if (context_ok(trace->context)) schedule_finish(trace);
+  index_free(trace->context, &trace->stacks.index);
+  index_free(trace->context, &trace->frame_index);
+  if (context_ok(trace->context)) trace->format = &import->importer->format;
+}

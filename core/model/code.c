@@ -1,0 +1,61 @@
+#include "model/code.h"
+
+static bool modules_equal(const Module *a, const Module *b) {
+  return a->path == b->path && a->name == b->name && a->build_id == b->build_id &&
+         a->size == b->size && a->pid == b->pid && a->addressing == b->addressing;
+}
+
+ModuleId module_intern(Trace *trace, Module module) {
+  if (!module.name)
+    module.name = trace_string(trace, path_base_name(trace_text(trace, module.path)));
+  uint64_t hash = hash_pair(hash_pair(pack_ids(module.path, module.build_id), module.size),
+                            pack_ids(module.name, module.pid));
+  Index *index = &trace->module_index;
+  for (Probe probe = index_probe(index, hash); index_next(index, &probe);) {
+    Module *known = &trace->modules.items[probe.id];
+    if (!modules_equal(known, &module)) continue;
+    if (!known->timestamp) known->timestamp = module.timestamp;
+    return probe.id;
+  }
+  ModuleId id = trace->modules.count;
+  if (!VEC_PUSH(trace->context, &trace->modules, module)) return 0;
+  index_add(trace->context, index, hash, id);
+  return id;
+}
+
+static bool frames_equal(const Frame *a, const Frame *b) {
+  return a->address == b->address && a->module == b->module && a->is_return == b->is_return &&
+         a->recorded.function == b->recorded.function && a->recorded.file == b->recorded.file &&
+         a->recorded.line == b->recorded.line;
+}
+
+FrameId frame_intern(Trace *trace, Frame frame) {
+  uint64_t source = hash_pair(pack_ids(frame.module, frame.recorded.function),
+                              pack_ids(frame.recorded.file, frame.recorded.line));
+  uint64_t hash = hash_pair(source + frame.is_return, frame.address);
+  Index *index = &trace->frame_index;
+  for (Probe probe = index_probe(index, hash); index_next(index, &probe);) {
+    if (frames_equal(trace_frame(trace, probe.id), &frame)) return probe.id;
+  }
+  FrameId id = trace->frames.count;
+  Frame *added = COLUMN_ADD(trace->context, &trace->frames, Frame);
+  if (!added) return 0;
+  *added = frame;
+  index_add(trace->context, index, hash, id);
+  return id;
+}
+
+bool frame_set_lines(Trace *trace, FrameId frame, const SourceLine *lines, uint16_t count,
+                     bool from_symbol_file) {
+  uint32_t first = trace->lines.count;
+  for (uint16_t i = 0; i < count; i++) {
+    SourceLine *line = COLUMN_ADD(trace->context, &trace->lines, SourceLine);
+    if (!line) return false;
+    *line = lines[i];
+  }
+  Frame *named = trace_frame(trace, frame);
+  named->first_line = first;
+  named->line_count = count;
+  named->from_symbol_file = from_symbol_file;
+  return true;
+}

@@ -1,0 +1,25 @@
+/* Modules and frames, each stored once. */
+#ifndef TD_MODEL_CODE_H
+#define TD_MODEL_CODE_H
+
+#include "model/trace.h"
+
+ModuleId module_intern(Trace *trace, Module module);
+
+/* Frames are equal in `address`, `module`, `recorded` and `is_return`. */
+FrameId frame_intern(Trace *trace, Frame frame);
+
+/* Names a frame after the fact. `lines` are innermost first. Changes nothing if it fails. */
+bool frame_set_lines(Trace *trace, FrameId frame, const SourceLine *lines, uint16_t count,
+                     bool from_symbol_file);
+
+static inline SourceLine frame_line(const Trace *trace, const Frame *frame, uint32_t index) {
+  return *COLUMN_AT(&trace->lines, SourceLine, frame->first_line + index);
+}
+
+/* `caller` with one more frame. */
+static inline StackId stack_push(Trace *trace, StackId caller, FrameId frame) {
+  return stacks_intern(trace->context, &trace->stacks, caller, frame);
+}
+
+#endif

@@ -1,0 +1,39 @@
+#include "model/samples.h"
+
+enum { MAX_EVENTS = 4096 };
+
+EventId event_intern(Trace *trace, StringId name, EventKind kind, int64_t interval_ns) {
+  for (EventId id = 1; id < trace->events.count; id++) {
+    if (trace->events.items[id].name == name && trace->events.items[id].kind == kind) return id;
+  }
+  if (trace->events.count > MAX_EVENTS) {
+    context_fail(trace->context, TD_BAD_INPUT,
+                 "The trace samples more than the limit of %d kinds of event.", MAX_EVENTS);
+    return 0;
+  }
+  Event event = {.name = name, .kind = kind, .interval_ns = interval_ns};
+  return VEC_PUSH(trace->context, &trace->events, event) ? trace->events.count - 1 : 0;
+}
+
+static bool add_weight(Context *context, Event *event, int64_t weight) {
+  if (event->samples.count == 0) event->usual_weight = weight;
+  if (weight == event->usual_weight && event->weights.count == 0) return true;
+  while (event->weights.count <= event->samples.count) {
+    bool is_new = event->weights.count == event->samples.count;
+    int64_t *added = COLUMN_ADD(context, &event->weights, int64_t);
+    if (!added) return false;
+    *added = is_new ? weight : event->usual_weight;
+  }
+  return true;
+}
+
+StackSlot *sample_add(Trace *trace, EventId event, ThreadId thread, Time time, int64_t weight,
+                      SampleClass sample_class) {
+  Event *owner = &trace->events.items[event];
+  if (!add_weight(trace->context, owner, MAX(weight, 0))) return NULL;
+  Sample *sample = COLUMN_ADD(trace->context, &owner->samples, Sample);
+  if (!sample) return NULL;
+  *sample =
+      (Sample){.time = time, .thread = thread & 0x3fffffff, .sample_class = sample_class & 3U};
+  return &sample->stack;
+}

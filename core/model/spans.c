@@ -1,0 +1,190 @@
+#include "model/spans.h"
+
+#include "base/varint.h"
+
+/* A span is a byte of state and flags, then what the flags announce, in this order. */
+enum {
+  STATE_MASK = 3,
+  HAS_GAP = 4,    /* varint; the length, a varint, always follows */
+  HAS_REASON = 8, /* varint */
+  HAS_STACK = 16, /* StackSlot */
+  HAS_WAKER = 32, /* varint, StackSlot */
+  CONTINUES_WAIT = 64,
+};
+enum { MAX_SPAN_SIZE = 1 + 2 * VARINT_MAX_SIZE + 2 * (5 + sizeof(StackSlot)) };
+enum { FIRST_CHUNK_SIZE = 128, LARGEST_CHUNK_SIZE = 2048 };
+
+/* The totals let a query pass over chunks that lie wholly within its range. */
+struct SpanChunk {
+  struct SpanChunk *next;
+  TimeRange time;
+  int64_t ns[KNOWN_STATES];
+  uint16_t begun[KNOWN_STATES];
+  uint16_t size;
+  uint16_t capacity;
+  uint8_t data[];
+};
+
+static struct SpanChunk *chunk_with_room(Trace *trace, Timeline *timeline, const Span *span) {
+  struct SpanChunk *last = timeline->last_chunk;
+  /* The two parts of a wait share a chunk, since a reader may begin at any chunk. */
+  int room = span->continues_wait ? MAX_SPAN_SIZE : 2 * MAX_SPAN_SIZE;
+  if (last && last->capacity - last->size >= room) return last;
+  size_t capacity = last ? MIN(2U * last->capacity, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
+  struct SpanChunk *chunk = arena_alloc(trace->context, &trace->spans, sizeof *chunk + capacity);
+  if (!chunk) return NULL;
+  *chunk = (struct SpanChunk){.time = {span->time.start, span->time.start},
+                              .capacity = (uint16_t)capacity};
+  *(last ? &last->next : &timeline->first_chunk) = chunk;
+  timeline->last_chunk = chunk;
+  return chunk;
+}
+
+static StackSlot *put_stack(uint8_t **write, StackId stack) {
+  StackSlot *slot = (StackSlot *)*write;
+  stack_slot_set(slot, stack);
+  *write += sizeof *slot;
+  return slot;
+}
+
+SpanSlots spans_append(Trace *trace, Timeline *timeline, Span span) {
+  SpanSlots slots = {0};
+  if (timeline->last_chunk) span.time.start = MAX(span.time.start, timeline->last_chunk->time.end);
+  struct SpanChunk *chunk = chunk_with_room(trace, timeline, &span);
+  if (!chunk) return slots;
+
+  int64_t gap = span.time.start - chunk->time.end;
+  int64_t length = range_length(span.time);
+  bool has_stack = span.state != STATE_RUNNING && !span.continues_wait;
+  uint8_t *write = chunk->data + chunk->size;
+  *write++ = (uint8_t)(span.state | (gap ? HAS_GAP : 0) | (span.reason ? HAS_REASON : 0) |
+                       (has_stack ? HAS_STACK : 0) | (span.waker ? HAS_WAKER : 0) |
+                       (span.continues_wait ? CONTINUES_WAIT : 0));
+  if (gap) write = varint_put(write, (uint64_t)gap);
+  write = varint_put(write, (uint64_t)length);
+  if (span.reason) write = varint_put(write, span.reason);
+  if (has_stack) slots.stack = put_stack(&write, span.stack);
+  if (span.waker) {
+    write = varint_put(write, span.waker);
+    slots.waker_stack = put_stack(&write, span.waker_stack);
+  }
+  chunk->size = (uint16_t)(write - chunk->data);
+  chunk->time.end = span.time.start + length;
+  chunk->ns[span.state] += length;
+  chunk->begun[span.state]++;
+  return slots;
+}
+
+static StackId take_stack(const uint8_t **read) {
+  *read += sizeof(StackSlot);
+  return stack_slot_get((const StackSlot *)*read - 1);
+}
+
+static void decode(SpanReader *reader, Span *span) {
+  const uint8_t *read = reader->read;
+  unsigned flags = *read++;
+  *span = (Span){.state = flags & STATE_MASK, .continues_wait = flags & CONTINUES_WAIT};
+  span->time.start = reader->time + (flags & HAS_GAP ? (int64_t)varint_take(&read) : 0);
+  span->time.end = reader->time = span->time.start + (int64_t)varint_take(&read);
+  if (flags & HAS_REASON) span->reason = (StringId)varint_take(&read);
+  if (flags & HAS_STACK) reader->wait_stack = take_stack(&read);
+  if (span->state != STATE_RUNNING) span->stack = reader->wait_stack;
+  if (flags & HAS_WAKER) {
+    span->waker = (ThreadId)varint_take(&read);
+    span->waker_stack = take_stack(&read);
+  }
+  reader->read = read;
+}
+
+static void enter_chunk(SpanReader *reader, const struct SpanChunk *chunk) {
+  reader->chunk = chunk;
+  if (!chunk) return;
+  reader->read = chunk->data;
+  reader->time = chunk->time.start;
+}
+
+static bool chunk_has_more(const SpanReader *reader) {
+  return reader->read < reader->chunk->data + reader->chunk->size;
+}
+
+static bool touches(TimeRange a, TimeRange b) { return a.start <= b.end && b.start <= a.end; }
+
+static bool open_span(const Trace *trace, const Timeline *timeline, TimeRange range, Span *span) {
+  *span = (Span){.time = {timeline->since, MAX(trace->end, timeline->since)},
+                 .state = timeline->state,
+                 .reason = timeline->reason,
+                 .stack = timeline->stack,
+                 .continues_wait = timeline->continues_wait,
+                 .is_open = true};
+  return timeline->state != STATE_UNKNOWN && touches(span->time, range);
+}
+
+SpanReader spans_within(const Trace *trace, ThreadId thread, TimeRange range) {
+  SpanReader reader = {trace, &trace_thread(trace, thread)->timeline, .range = range};
+  const struct SpanChunk *chunk = reader.timeline->first_chunk;
+  while (chunk && chunk->time.end < range.start) chunk = chunk->next;
+  enter_chunk(&reader, chunk);
+  return reader;
+}
+
+bool spans_next(SpanReader *reader, Span *span) {
+  while (reader->chunk && reader->time <= reader->range.end) {
+    if (!chunk_has_more(reader)) {
+      enter_chunk(reader, reader->chunk->next);
+      continue;
+    }
+    decode(reader, span);
+    if (touches(span->time, reader->range)) return true;
+  }
+  if (reader->done) return false;
+  reader->done = true;
+  return open_span(reader->trace, reader->timeline, reader->range, span);
+}
+
+static bool begins_within(const Span *span, TimeRange range) {
+  return span->time.start >= range.start && span->time.start < range.end;
+}
+
+SpanTotals spans_total(const Trace *trace, ThreadId thread, TimeRange range) {
+  SpanTotals totals = {.open_state = STATE_UNKNOWN};
+  SpanReader reader = spans_within(trace, thread, range);
+  Span span;
+  for (; reader.chunk && reader.time <= range.end; enter_chunk(&reader, reader.chunk->next)) {
+    const struct SpanChunk *chunk = reader.chunk;
+    if (chunk->time.start >= range.start && chunk->time.end < range.end) {
+      for (int state = 0; state < KNOWN_STATES; state++) {
+        totals.ns[state] += chunk->ns[state];
+        totals.begun[state] += chunk->begun[state];
+      }
+      continue;
+    }
+    while (chunk_has_more(&reader)) {
+      decode(&reader, &span);
+      totals.ns[span.state] += range_length(range_overlap(span.time, range));
+      totals.begun[span.state] += begins_within(&span, range);
+    }
+  }
+  if (open_span(trace, reader.timeline, range, &span)) {
+    totals.open_state = span.state;
+    totals.open_ns = range_length(range_overlap(span.time, range));
+    totals.begun[span.state] += begins_within(&span, range);
+  }
+  return totals;
+}
+
+static TimeRange cover(TimeRange a, TimeRange b) {
+  return a.end < a.start ? b : (TimeRange){MIN(a.start, b.start), MAX(a.end, b.end)};
+}
+
+TimeRange thread_life(const Trace *trace, ThreadId thread) {
+  const Thread *subject = trace_thread(trace, thread);
+  const Timeline *timeline = &subject->timeline;
+  TimeRange life = range_overlap(subject->lifetime.life, (TimeRange){0, trace->end});
+  life = range_overlap(life, trace_process(trace, subject->process)->lifetime.life);
+  if (timeline->first_chunk) {
+    life =
+        cover(life, (TimeRange){timeline->first_chunk->time.start, timeline->last_chunk->time.end});
+  }
+  Span open;
+  return open_span(trace, timeline, ALL_TIME, &open) ? cover(life, open.time) : life;
+}

@@ -1,0 +1,54 @@
+/* How a thread's states are stored, a few bytes each, and how they are read back. */
+#ifndef TD_MODEL_SPANS_H
+#define TD_MODEL_SPANS_H
+
+#include "model/trace.h"
+
+/* A thread's spans never overlap. The time between them is unknown. */
+typedef struct {
+  TimeRange time;
+  ThreadState state;
+  StringId reason;
+  StackId stack;
+  ThreadId waker;
+  StackId waker_stack;
+  bool continues_wait; /* The ready time after a wake-up. It has the stack of the wait before. */
+  bool is_open;        /* Still under way when recording stopped. */
+} Span;
+
+typedef struct {
+  StackSlot *stack;       /* NULL for running time and for the rest of a wait. */
+  StackSlot *waker_stack; /* NULL without a waker. */
+} SpanSlots;
+
+/* The part of `span` before the end of the last one is cut off. */
+SpanSlots spans_append(Trace *trace, Timeline *timeline, Span span);
+
+typedef struct {
+  const Trace *trace;
+  const Timeline *timeline;
+  TimeRange range;
+  const struct SpanChunk *chunk;
+  const uint8_t *read;
+  Time time;
+  StackId wait_stack;
+  bool done;
+} SpanReader;
+
+/* Gives the spans that touch `range`, in order, whole and not clipped. The open one comes last. */
+SpanReader spans_within(const Trace *trace, ThreadId thread, TimeRange range);
+bool spans_next(SpanReader *reader, Span *span);
+
+typedef struct {
+  int64_t ns[KNOWN_STATES];     /* Clipped to the range. */
+  uint64_t begun[KNOWN_STATES]; /* Spans that begin in it, the open one too. */
+  int64_t open_ns;              /* Not part of `ns`. */
+  ThreadState open_state;       /* STATE_UNKNOWN: no open span touches the range. */
+} SpanTotals;
+
+SpanTotals spans_total(const Trace *trace, ThreadId thread, TimeRange range);
+
+/* The thread's life within the recording, stretched to cover its spans. */
+TimeRange thread_life(const Trace *trace, ThreadId thread);
+
+#endif

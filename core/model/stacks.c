@@ -1,0 +1,31 @@
+#include "model/stacks.h"
+
+#include "base/hash.h"
+
+static bool node_is(const Stacks *stacks, StackId stack, StackId caller, FrameId frame) {
+  StackNode node = stacks_node(stacks, stack);
+  return node.caller == caller && node.frame == frame;
+}
+
+/* Most nodes are made right after their caller. Those are found by position and stay out of the
+ * index, which saves its memory and a cache miss for each. */
+StackId stacks_intern(Context *context, Stacks *stacks, StackId caller, FrameId frame) {
+  bool follows_caller = caller == stacks->nodes.count;
+  uint64_t hash = hash_u64(pack_ids(caller, frame));
+  if (!follows_caller) {
+    if (node_is(stacks, caller + 1, caller, frame)) return caller + 1;
+    for (Probe probe = index_probe(&stacks->index, hash); index_next(&stacks->index, &probe);) {
+      if (node_is(stacks, probe.id, caller, frame)) return probe.id;
+    }
+  }
+  StackNode *node = COLUMN_ADD(context, &stacks->nodes, StackNode);
+  if (!node) return 0;
+  *node = (StackNode){caller, frame};
+  if (!follows_caller) index_add(context, &stacks->index, hash, stacks->nodes.count);
+  return stacks->nodes.count;
+}
+
+void stacks_free(Context *context, Stacks *stacks) {
+  column_free(context, &stacks->nodes);
+  index_free(context, &stacks->index);
+}

@@ -1,0 +1,47 @@
+/* Call stacks as a tree: a stack is its caller's stack and one more frame. Zero is empty. */
+#ifndef TD_MODEL_STACKS_H
+#define TD_MODEL_STACKS_H
+
+#include <string.h>
+
+#include "base/column.h"
+#include "base/index.h"
+
+typedef uint32_t FrameId;
+/* 0 is the stack with no frames. A caller's id is lower than its callee's. */
+typedef uint32_t StackId;
+
+typedef struct {
+  StackId caller;
+  FrameId frame;
+} StackNode;
+
+typedef struct {
+  Column nodes;
+  Index index;
+} Stacks;
+
+StackId stacks_intern(Context *context, Stacks *stacks, StackId caller, FrameId frame);
+void stacks_free(Context *context, Stacks *stacks);
+
+/* `stack` is not 0. */
+static inline StackNode stacks_node(const Stacks *stacks, StackId stack) {
+  return *COLUMN_AT(&stacks->nodes, StackNode, stack - 1);
+}
+
+/* Where a sample or a wait keeps its stack. It never moves, so it can be filled in later. */
+typedef struct {
+  uint8_t bytes[sizeof(StackId)];
+} StackSlot;
+
+static inline void stack_slot_set(StackSlot *slot, StackId stack) {
+  if (slot) memcpy(slot->bytes, &stack, sizeof stack);
+}
+
+static inline StackId stack_slot_get(const StackSlot *slot) {
+  StackId stack;
+  memcpy(&stack, slot->bytes, sizeof stack);
+  return stack;
+}
+
+#endif

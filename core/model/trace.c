@@ -1,0 +1,132 @@
+#include "model/trace.h"
+
+#include "base/bounds.h"
+#include "base/unicode.h"
+
+static const Loss long_strings = {"Names cut at the limit of 65,536 bytes", NULL, false};
+static const Loss further_warnings = {"Further warnings, not shown", NULL, false};
+
+bool trace_init(Trace *trace, Context *context) {
+  *trace = (Trace){.context = context, .scratch.context = context};
+  Process *process = COLUMN_ADD(context, &trace->processes, Process);
+  if (process) *process = (Process){.lifetime.life = ALL_TIME};
+  Thread *thread = COLUMN_ADD(context, &trace->threads, Thread);
+  if (thread) *thread = (Thread){.lifetime.life = ALL_TIME, .timeline.state = STATE_UNKNOWN};
+  Frame *frame = COLUMN_ADD(context, &trace->frames, Frame);
+  if (frame) *frame = (Frame){0};
+  VEC_PUSH(context, &trace->modules, (Module){.addressing = ADDRESS_ABSOLUTE});
+  VEC_PUSH(context, &trace->events, (Event){0});
+  return context_ok(context);
+}
+
+void trace_free(Trace *trace) {
+  Context *context = trace->context;
+  for (ProcessId id = 0; id < trace->processes.count; id++) {
+    VEC_FREE(context, &trace_process(trace, id)->labels);
+  }
+  for (EventId id = 0; id < trace->events.count; id++) {
+    column_free(context, &trace->events.items[id].samples);
+    column_free(context, &trace->events.items[id].weights);
+  }
+  pool_free(context, &trace->strings);
+  column_free(context, &trace->processes);
+  column_free(context, &trace->threads);
+  column_free(context, &trace->frames);
+  column_free(context, &trace->lines);
+  VEC_FREE(context, &trace->modules);
+  VEC_FREE(context, &trace->events);
+  stacks_free(context, &trace->stacks);
+  arena_free(context, &trace->spans);
+  VEC_FREE(context, &trace->facts);
+  VEC_FREE(context, &trace->warnings);
+  VEC_FREE(context, &trace->losses);
+  VEC_FREE(context, &trace->noted_types);
+  map_free(context, &trace->process_by_key);
+  map_free(context, &trace->thread_by_key);
+  index_free(context, &trace->module_index);
+  index_free(context, &trace->frame_index);
+  buffer_free(&trace->scratch);
+}
+
+StringId trace_string(Trace *trace, Bytes text) {
+  if (text.size > LIMIT_STRING_SIZE) {
+    trace_count_loss(trace, &long_strings, 1);
+    text.size = LIMIT_STRING_SIZE;
+  }
+  if (utf8_is_valid(text)) return pool_intern(trace->context, &trace->strings, text);
+  Buffer repaired = {.context = trace->context};
+  utf8_append_repaired(&repaired, text);
+  StringId id = pool_intern(trace->context, &trace->strings, buffer_bytes(&repaired));
+  buffer_free(&repaired);
+  return id;
+}
+
+StringId trace_utf16(Trace *trace, Bytes units) {
+  utf8_append_utf16(buffer_reset(&trace->scratch), units, TEXT_UTF16_LE);
+  return trace_string(trace, buffer_bytes(&trace->scratch));
+}
+
+StringId trace_printf(Trace *trace, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(buffer_reset(&trace->scratch), format, arguments);
+  va_end(arguments);
+  return trace_string(trace, buffer_bytes(&trace->scratch));
+}
+
+void trace_warn(Trace *trace, const char *format, ...) {
+  if (trace->warnings.count >= LIMIT_WARNINGS) {
+    trace_count_loss(trace, &further_warnings, 1);
+    return;
+  }
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(buffer_reset(&trace->scratch), format, arguments);
+  va_end(arguments);
+  StringId warning = trace_string(trace, buffer_bytes(&trace->scratch));
+  for (uint32_t i = 0; i < trace->warnings.count; i++) {
+    if (trace->warnings.items[i] == warning) return;
+  }
+  if (warning) VEC_PUSH(trace->context, &trace->warnings, warning);
+}
+
+void trace_count_loss(Trace *trace, const Loss *loss, uint64_t count) {
+  if (count == 0) return;
+  for (uint32_t i = 0; i < trace->losses.count; i++) {
+    LossCount *counted = &trace->losses.items[i];
+    if (counted->loss != loss) continue;
+    counted->count += MIN(count, UINT64_MAX - counted->count);
+    return;
+  }
+  VEC_PUSH(trace->context, &trace->losses, (LossCount){loss, count});
+}
+
+void trace_set_fact(Trace *trace, const char *name, StringId value) {
+  if (!value) return;
+  for (uint32_t i = 0; i < trace->facts.count; i++) {
+    if (strcmp(trace->facts.items[i].name, name) != 0) continue;
+    trace->facts.items[i].value = value;
+    return;
+  }
+  VEC_PUSH(trace->context, &trace->facts, (Fact){name, value});
+}
+
+static int days_in_month(int year, int month) {
+  bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+  static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+  return days[month] + (month == 1 && leap);
+}
+
+void trace_set_start_date(Trace *trace, int64_t unix_seconds) {
+  if (unix_seconds <= 0 || unix_seconds > (int64_t)1 << 33) return;
+  int day = (int)(unix_seconds / 86400);
+  int second = (int)(unix_seconds % 86400);
+  int months = 1970 * 12;
+  for (; day >= days_in_month(months / 12, months % 12); months++) {
+    day -= days_in_month(months / 12, months % 12);
+  }
+  trace_set_fact(
+      trace, "Started",
+      trace_printf(trace, "%d-%02d-%02d %02d:%02d:%02d UTC", months / 12, months % 12 + 1, day + 1,
+                   second / 3600, second / 60 % 60, second % 60));
+}

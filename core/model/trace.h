@@ -1,0 +1,231 @@
+/* What every format is read into, and all that analysis and export ever see.
+ *
+ * Row 0 of each table stands for "none" and can be read and written like any other. It is also what
+ * a function returns when memory runs out, so importers need not check each id. */
+#ifndef TD_MODEL_TRACE_H
+#define TD_MODEL_TRACE_H
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "base/string_pool.h"
+#include "model/stacks.h"
+#include "model/trace_time.h"
+
+typedef uint32_t ProcessId;
+typedef uint32_t ThreadId;
+typedef uint32_t ModuleId;
+typedef uint32_t EventId;
+
+/* One holder of a pid or tid. The first member of Process and of Thread. */
+typedef struct {
+  uint64_t
+      key; /* The id in the low half; in the high half what else tells ids apart (a machine). */
+  TimeRange life;          /* TIME_BEFORE and TIME_AFTER where an end lies outside the trace. */
+  uint32_t earlier, later; /* The other holders of the key. */
+  bool recorded;           /* The trace describes it, and does not merely mention its id. */
+} Lifetime;
+
+typedef struct {
+  Lifetime lifetime;
+  StringId name; /* As recorded, perhaps with a folder. */
+  StringId path;
+  StringId command_line;
+  StringId machine;
+  StringId chrome_type; /* Where the trace states it, spelled as --type is. */
+  bool named_by_type;   /* `name` says the type already, as "Renderer" does. */
+  bool is_kernel;
+  bool has_parent_pid;
+  uint32_t parent_pid;
+  ProcessId parent;
+  ProcessId forked_from; /* Its mappings at our start are ours too. */
+  uint64_t slices;       /* Instrumented events, which only break ties in the order. */
+  VEC(StringId) labels;  /* Page titles. */
+} Process;
+
+typedef enum { STATE_RUNNING, STATE_READY, STATE_BLOCKED, STATE_UNKNOWN } ThreadState;
+enum { KNOWN_STATES = STATE_UNKNOWN };
+
+/* A thread's states over time. Written through model/schedule.h and read through model/spans.h. */
+typedef struct {
+  struct SpanChunk *first_chunk, *last_chunk;
+  /* The span under way. After the import it is the open one. */
+  ThreadState state;
+  Time since;
+  StringId reason;
+  StackId stack;
+  bool continues_wait;
+  StackSlot *wait_slot;
+} Timeline;
+
+typedef struct {
+  Lifetime lifetime;
+  ProcessId process;
+  StringId name;
+  Timeline timeline;
+} Thread;
+
+/* What a frame's address counts from. */
+typedef enum {
+  ADDRESS_RVA,         /* The base of a Windows image. */
+  ADDRESS_FILE_OFFSET, /* The start of the mapped file. */
+  ADDRESS_ELF,         /* It is the address that the ELF file's symbols use. */
+  ADDRESS_ABSOLUTE,    /* Nothing: the kernel, and code in anonymous memory. */
+} Addressing;
+
+/* How Android's runtime uses a mapping. */
+typedef enum { ART_NONE, ART_AOT, ART_JIT, ART_INTERPRETED, ART_RUNTIME } ArtKind;
+
+typedef struct {
+  StringId path;
+  StringId name;       /* The path's last part, unless the importer gives one. */
+  StringId build_id;   /* Lower-case hex. For a Windows image, the PDB's GUID and age. */
+  StringId debug_name; /* The PDB's file name. */
+  uint32_t timestamp;
+  uint32_t pid; /* Set on anonymous memory, whose addresses mean something in one process only. */
+  uint64_t size;
+  Addressing addressing;
+  ArtKind art;
+} Module;
+
+typedef struct {
+  StringId function; /* Ready to show. */
+  StringId file;
+  uint32_t line;
+} SourceLine;
+
+typedef struct {
+  uint64_t address; /* As recorded, counted as its module says; absolute without a module. */
+  ModuleId module;
+  SourceLine recorded; /* What the trace calls it. The function may be mangled. */
+  bool is_return;      /* The call is at address - 1. */
+
+  /* Names found later, which win: rows of Trace.lines, innermost inlined function first. */
+  bool from_symbol_file;
+  uint16_t line_count;
+  uint32_t first_line;
+} Frame;
+
+typedef enum { SAMPLE_WORK, SAMPLE_IDLE, SAMPLE_INTERRUPT } SampleClass;
+
+typedef struct {
+  Time time;
+  uint32_t thread : 30;
+  uint32_t sample_class : 2;
+  StackSlot stack;
+} Sample;
+
+/* CPU and wall samples weigh nanoseconds. */
+typedef enum { EVENT_CPU, EVENT_WALL, EVENT_COUNT } EventKind;
+
+/* Samples that may be added together, in any order. */
+typedef struct {
+  StringId name;
+  EventKind kind;
+  int64_t interval_ns; /* Nominal. 0: not known. */
+  Column samples;
+  int64_t usual_weight;
+  Column weights; /* Empty while all samples have the usual weight. */
+} Event;
+
+typedef enum {
+  SCHEDULING_NONE,
+  SCHEDULING_WAITS, /* Only waits are recorded. Running time comes from the samples. */
+  SCHEDULING_FULL,
+} Scheduling;
+
+/* A kind of thing that was dropped. Importers declare theirs as constants. */
+typedef struct {
+  const char *what;   /* "Events lost while recording" */
+  const char *advice; /* A sentence, or NULL. */
+  bool by_recorder;
+} Loss;
+
+typedef struct {
+  const Loss *loss;
+  uint64_t count;
+} LossCount;
+
+typedef struct {
+  const char *name;
+  StringId value;
+} Fact;
+
+/* A process type from UIforETW's notes. */
+typedef struct {
+  uint32_t pid;
+  StringId chrome_type;
+} NotedType;
+
+typedef struct {
+  const char *id;    /* "etl" */
+  const char *title; /* "Windows ETL" */
+  /* Sentences that tell how to record what a trace lacks. */
+  const char *how_to_sample;
+  const char *how_to_schedule;
+} Format;
+
+typedef struct {
+  Context *context;
+  const Format *format;
+  int64_t duration; /* As the recorder states it. */
+  Time end;         /* When recording stopped, which is where open spans end. */
+  uint32_t cpu_count;
+  Scheduling scheduling;
+  bool has_wakeups;
+  bool is_begun;   /* An importer has started on it. `format` is set once it has finished. */
+  bool is_partial; /* The file was cut short or damaged. Set before the importer finishes. */
+
+  StringPool strings;
+  Column processes, threads, frames, lines;
+  VEC(Module) modules;
+  VEC(Event) events;
+  Stacks stacks;
+  Arena spans;
+
+  VEC(Fact) facts;
+  VEC(StringId) warnings;
+  VEC(LossCount) losses;
+  VEC(NotedType) noted_types;
+
+  Map process_by_key, thread_by_key;
+  Index module_index, frame_index;
+  Buffer scratch;
+} Trace;
+
+bool trace_init(Trace *trace, Context *context);
+void trace_free(Trace *trace);
+
+/* These pointers stay valid as the tables grow. */
+static inline Process *trace_process(const Trace *trace, ProcessId id) {
+  return COLUMN_AT(&trace->processes, Process, id);
+}
+static inline Thread *trace_thread(const Trace *trace, ThreadId id) {
+  return COLUMN_AT(&trace->threads, Thread, id);
+}
+static inline Frame *trace_frame(const Trace *trace, FrameId id) {
+  return COLUMN_AT(&trace->frames, Frame, id);
+}
+
+static inline uint32_t process_pid(const Process *process) {
+  return (uint32_t)process->lifetime.key;
+}
+static inline uint32_t thread_tid(const Thread *thread) { return (uint32_t)thread->lifetime.key; }
+static inline Bytes trace_text(const Trace *trace, StringId id) {
+  return pool_get(&trace->strings, id);
+}
+
+/* These make the text valid UTF-8, and cut it at LIMIT_STRING_SIZE with a warning. */
+StringId trace_string(Trace *trace, Bytes text);
+StringId trace_utf16(Trace *trace, Bytes units);
+StringId trace_printf(Trace *trace, const char *format, ...) PRINTF_LIKE(2);
+
+/* A sentence for the user. Repeats are dropped. */
+void trace_warn(Trace *trace, const char *format, ...) PRINTF_LIKE(2);
+void trace_count_loss(Trace *trace, const Loss *loss, uint64_t count);
+/* Something to show about the recording, such as "System". A later value replaces an earlier one.
+ */
+void trace_set_fact(Trace *trace, const char *name, StringId value);
+/* The fact "Started". */
+void trace_set_start_date(Trace *trace, int64_t unix_seconds);
+
+#endif

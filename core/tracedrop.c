@@ -1,0 +1,113 @@
+#include "tracedrop.h"
+
+#include "export/queries.h"
+#include "input/file_type.h"
+#include "input/loader.h"
+
+struct TdTrace {
+  Context context;
+  Trace trace;
+  Loader *loader;
+  bool is_spoiled; /* Reading the trace itself failed part way. */
+};
+
+const char *td_version(void) { return TD_VERSION; }
+
+TdFileKind td_identify(const uint8_t *head, size_t size) {
+  Context context = {0};
+  return file_kind(&context, size ? (Bytes){head, size} : NO_BYTES);
+}
+
+TdTrace *td_create(const TdSettings *settings) {
+  Context context = {.settings = settings ? *settings : (TdSettings){0}};
+  TdTrace *trace = NEW(&context, TdTrace, 1);
+  if (!trace) return NULL;
+  trace->context = context;
+  if (trace_init(&trace->trace, &trace->context)) return trace;
+  td_destroy(trace);
+  return NULL;
+}
+
+static TdCode end_file(TdTrace *trace) {
+  bool had_trace = trace->trace.format != NULL;
+  loader_finish(trace->loader);
+  trace->loader = NULL;
+  if (!had_trace && !context_ok(&trace->context)) {
+    trace->is_spoiled = trace->trace.is_begun;
+    trace->trace.format = NULL;
+  }
+  return trace->context.code;
+}
+
+static void abandon_file(TdTrace *trace) {
+  if (!trace->loader) return;
+  context_fail(&trace->context, TD_USAGE, "The file was abandoned.");
+  end_file(trace);
+}
+
+void td_destroy(TdTrace *trace) {
+  if (!trace) return;
+  abandon_file(trace);
+  trace_free(&trace->trace);
+  Context context = trace->context;
+  memory_free(&context, trace);
+}
+
+TdCode td_begin(TdTrace *trace, const char *name, uint64_t size, const char *options) {
+  Context *context = &trace->context;
+  abandon_file(trace);
+  context_clear(context);
+  Options parsed;
+  if (options_parse(&parsed, context, options) && trace->is_spoiled) {
+    context_fail(context, TD_USAGE,
+                 "Reading the trace failed earlier. Start again with a new one.");
+  }
+  if (context_ok(context))
+    trace->loader = loader_begin(&trace->trace, bytes_of(name ? name : ""), size);
+  options_free(&parsed);
+  return trace->loader && !context_ok(context) ? end_file(trace) : context->code;
+}
+
+size_t td_wanted(TdTrace *trace, TdRange *ranges, size_t most) {
+  return trace->loader ? loader_wanted(trace->loader, ranges, most) : 0;
+}
+
+/* A failure that ended the file early is repeated by the calls that follow. */
+static TdCode fail_without_file(TdTrace *trace) {
+  context_fail(&trace->context, TD_USAGE, "No file is being read. Call td_begin first.");
+  return trace->context.code;
+}
+
+TdCode td_feed(TdTrace *trace, uint64_t offset, const uint8_t *bytes, size_t size) {
+  if (!trace->loader) return fail_without_file(trace);
+  context_clear(&trace->context);
+  if (size) loader_feed(trace->loader, offset, (Bytes){bytes, size});
+  return context_ok(&trace->context) ? TD_OK : end_file(trace);
+}
+
+TdCode td_finish(TdTrace *trace) {
+  if (!trace->loader) return fail_without_file(trace);
+  context_clear(&trace->context);
+  return end_file(trace);
+}
+
+TdCode td_query(TdTrace *trace, const char *query, const char *options, TdWrite write, void *user) {
+  Context *context = &trace->context;
+  context_clear(context);
+  Query answer = query_named(query);
+  if (!answer) context_fail(context, TD_USAGE, "There is no query named %.100s.", query);
+  if (!trace->trace.format) context_fail(context, TD_USAGE, "No trace has been read.");
+  Options parsed;
+  if (options_parse(&parsed, context, options) && answer) {
+    Output output = {{.context = context}, write, user};
+    answer(&trace->trace, &parsed, &output);
+    output_flush(&output);
+    buffer_free(&output.buffer);
+  }
+  options_free(&parsed);
+  TdCode code = context->code;
+  context->code = TD_OK; /* A file that is being read goes on unharmed. */
+  return code;
+}
+
+const char *td_error(const TdTrace *trace) { return trace->context.message; }
