@@ -64,6 +64,10 @@ export function measureOf(overview: Overview): Measure {
     const explanation = 'Running time between context switches: this trace has no samples';
     return { ...time, name: 'CPU', explanation, of: (row) => stateNs(row, 'running') };
   }
+  if (!event && overview.total.samples === 0) {
+    const explanation = 'Unknown: this trace has no samples and no context switches';
+    return { ...time, name: 'CPU', explanation, of: () => null };
+  }
   return { ...time, name: 'CPU', explanation: 'CPU time, from samples', of: (row) => row.cpuNs };
 }
 

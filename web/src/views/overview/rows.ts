@@ -79,9 +79,15 @@ export function layOut(
   const isQuiet = ({ process }: Match): boolean => !process.active && !process.kernel;
   const quiet = ordered.filter(isQuiet);
   const busy = ordered.filter((match) => !match.process.kernel && !isQuiet(match));
+  const canTell = measureOf(overview).of(overview.total) !== null;
   const groups = [
     { key: 'kernel', title: 'Kernel threads', members: kernel, open: searching },
-    { key: 'quiet', title: 'No activity', members: quiet, open: searching || busy.length === 0 },
+    {
+      key: 'quiet',
+      title: canTell ? 'No activity' : 'Activity not recorded',
+      members: quiet,
+      open: searching || busy.length === 0,
+    },
   ].filter(({ members }) => members.length > 0);
 
   const rows: Row[] = [];

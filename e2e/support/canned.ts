@@ -1,0 +1,49 @@
+/** Stands in for the worker, to show the page overviews whose every figure a test has chosen. */
+import type { Activity, Overview, ProcessRow, ThreadRow } from '../../wasm/api/types.ts';
+import type { App } from './app.ts';
+
+export const NOTHING: Activity = {
+  samples: 0,
+  cpuNs: null,
+  runningNs: null,
+  readyNs: null,
+  blockedNs: null,
+};
+
+export function threadRow(tid: number, name: string, fields: Partial<ThreadRow> = {}): ThreadRow {
+  return { ...NOTHING, id: tid, tid, name, title: `${name} ${tid}`, open: null, ...fields };
+}
+
+export function processRow(
+  pid: number,
+  name: string,
+  fields: Partial<ProcessRow> = {},
+): ProcessRow {
+  return {
+    ...NOTHING,
+    ...{ id: pid, key: `${pid}`, pid, name, title: `${name} ${pid}`, frame: name, labels: [] },
+    ...{ tag: null, chromeType: null, chromeTypeFrom: null, path: null, commandLine: null },
+    ...{ parentPid: null, startNs: null, endNs: null, selected: true, active: true },
+    ...{ threadCount: fields.threads?.length ?? 0, threads: [] },
+    ...fields,
+  };
+}
+
+export async function showOverview(app: App, fields: Partial<Overview>) {
+  const overview: Overview = {
+    ...{ format: 'perfetto', durationNs: 1e9, range: { startNs: 0, endNs: 1e9 }, cpuCount: null },
+    ...{ facts: [], events: [], event: null, scheduling: 'none', abilities: [], lostEvents: 0 },
+    ...{ total: NOTHING, selected: fields.total ?? NOTHING, processes: [] },
+    ...{ warnings: [], optionWarnings: [] },
+    ...fields,
+  };
+  await app.page.evaluate((query) => {
+    Worker.prototype.postMessage = function ({ id, call }) {
+      const result = structuredClone({ identify: 'trace', query }[call as string]);
+      setTimeout(() =>
+        this.dispatchEvent(new MessageEvent('message', { data: { id, kind: 'done', result } })),
+      );
+    };
+  }, overview);
+  await app.open(app.write('canned', 'canned'));
+}
