@@ -6,7 +6,9 @@ if(EMSCRIPTEN)
     add_link_options(-O1 -msimd128 --profiling-funcs)
   else()
     add_compile_options(-flto)
-    add_link_options(-O3 -msimd128 -flto)
+    # Binaryen would inline every function that has one caller, LOOP_BODY or not.
+    add_link_options(-O3 -msimd128 -flto
+      -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=20)
   endif()
 elseif(TD_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -15,10 +15,11 @@ void activity_add(Activity *sum, const Activity *part) {
   sum->switches += part->switches;
 }
 
-static void measure_samples(Overview *overview) {
+LOOP_BODY static void measure_block_of_samples(Overview *overview, uint32_t first) {
   const Event *event = overview->event;
   TimeRange range = overview->options->range;
-  for (uint32_t i = 0; i < event->samples.count; i++) {
+  uint32_t end = MIN(first + COLUMN_BLOCK_ITEMS, event->samples.count);
+  for (uint32_t i = first; i < end; i++) {
     const Sample *sample = event_sample(event, i);
     if (!range_holds(range, sample->time)) continue;
     Activity *activity = &overview->threads[sample->thread].activity;
@@ -52,7 +53,8 @@ static void measure_states(Overview *overview, ThreadId id) {
 
 void overview_measure(Overview *overview) {
   const Trace *trace = overview->trace;
-  measure_samples(overview);
+  for (uint32_t i = 0; i < overview->event->samples.count; i += COLUMN_BLOCK_ITEMS)
+    measure_block_of_samples(overview, i);
   for (ThreadId id = 1; id < trace->threads.count; id++) {
     overview->threads[id].open_state = STATE_UNKNOWN;
     if (trace->scheduling != SCHEDULING_NONE) measure_states(overview, id);

@@ -2,33 +2,50 @@
 
 #include "model/samples.h"
 
-void profile_add(Profile *profile, ProfileEntry entry) {
-  uint64_t hash = hash_pair(pack_ids(entry.thread, entry.stack),
-                            pack_ids(entry.reason, (uint32_t)entry.state << 1 | entry.is_open));
+static void add_now(Profile *profile, const ProfileEntry *entry, uint32_t hash) {
   for (Probe probe = index_probe(&profile->index, hash); index_next(&profile->index, &probe);) {
     ProfileEntry *known = &profile->entries.items[probe.id - 1];
-    if (known->thread == entry.thread && known->stack == entry.stack &&
-        known->reason == entry.reason && known->state == entry.state &&
-        known->is_open == entry.is_open) {
-      known->count += entry.count;
-      known->value = add_saturating(known->value, entry.value);
+    if (known->thread == entry->thread && known->stack == entry->stack &&
+        known->reason == entry->reason && known->state == entry->state &&
+        known->is_open == entry->is_open) {
+      known->count += entry->count;
+      known->value = add_saturating(known->value, entry->value);
       return;
     }
   }
   Context *context = profile->overview->context;
-  if (context_ok(context) && VEC_PUSH(context, &profile->entries, entry)) {
+  if (context_ok(context) && VEC_PUSH(context, &profile->entries, *entry)) {
     index_add(context, &profile->index, hash, profile->entries.count);
   }
 }
 
-static void add_samples(Profile *profile, const bool *included) {
+LOOP_BODY void profile_flush(Profile *profile) {
+  uint32_t count = profile->queued;
+  uint32_t hashes[PROFILE_BATCH] = {0};
+  uint32_t likely[PROFILE_BATCH];
+  for (uint32_t i = 0; i < count; i++) {
+    const ProfileEntry *entry = &profile->queue[i];
+    hashes[i] =
+        (uint32_t)hash_pair(pack_ids(entry->reason, (uint32_t)entry->state << 1 | entry->is_open),
+                            pack_ids(entry->thread, entry->stack));
+  }
+  index_warm(&profile->index, hashes, count, likely);
+  for (uint32_t i = 0; i < count; i++) {
+    if (likely[i]) warm(&profile->entries.items[likely[i] - 1]);
+  }
+  for (uint32_t i = 0; i < count; i++) add_now(profile, &profile->queue[i], hashes[i]);
+  profile->queued = 0;
+}
+
+LOOP_BODY static void add_block_of_samples(Profile *profile, const bool *included, uint32_t first) {
   const Overview *overview = profile->overview;
   const Event *event = overview->event;
-  const Options *options = overview->options;
-  for (uint32_t i = 0; i < event->samples.count; i++) {
+  TimeRange range = overview->options->range;
+  uint32_t end = MIN(first + COLUMN_BLOCK_ITEMS, event->samples.count);
+  for (uint32_t i = first; i < end; i++) {
     const Sample *sample = event_sample(event, i);
     if (!included[sample->thread] || sample->sample_class != SAMPLE_WORK ||
-        !range_holds(options->range, sample->time)) {
+        !range_holds(range, sample->time)) {
       continue;
     }
     ProfileEntry entry = {sample->thread,
@@ -84,7 +101,9 @@ bool profile_build(Profile *profile, Overview *overview) {
   if (context_ok(context)) {
     for (ThreadId id = 1; id < trace->threads.count; id++)
       included[id] = profile_includes(profile, id);
-    add_samples(profile, included);
+    for (uint32_t i = 0; i < overview->event->samples.count; i += COLUMN_BLOCK_ITEMS)
+      add_block_of_samples(profile, included, i);
+    profile_flush(profile);
   }
   memory_free(context, included);
   if (profile->is_thread_time && context_ok(context)) profile_add_thread_time(profile);

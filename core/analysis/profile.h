@@ -15,13 +15,18 @@ typedef struct {
   int64_t value;
 } ProfileEntry;
 
+enum { PROFILE_BATCH = 64 };
+
 typedef struct {
   Overview *overview;
   bool is_thread_time; /* If not, values are weights of the overview's event. */
   ShownStacks stacks;
   VEC(ProfileEntry) entries; /* Thread by thread, in the overview's order. */
   int64_t total;
+
   Index index;
+  uint32_t queued;
+  ProfileEntry queue[PROFILE_BATCH];
 } Profile;
 
 /* To be freed whether or not it succeeds. It may be empty. */
@@ -31,8 +36,14 @@ void profile_free(Profile *profile);
 /* Fails the context with TD_EMPTY, and the reason why there is nothing to export. */
 bool profile_fail_empty(const Profile *profile);
 
-/* For the files that fill it: adds to the entry that equals `entry` but for count and value. */
-void profile_add(Profile *profile, ProfileEntry entry);
+/* For the files that fill it: adds to the entry that equals `entry` but for count and value. That
+ * happens in batches, by profile_flush at the latest. */
+void profile_flush(Profile *profile);
+static inline void profile_add(Profile *profile, ProfileEntry entry) {
+  profile->queue[profile->queued++] = entry;
+  if (profile->queued == PROFILE_BATCH) profile_flush(profile);
+}
+
 void profile_add_thread_time(Profile *profile); /* thread_time.c */
 
 static inline bool profile_includes(const Profile *profile, ThreadId thread) {

@@ -44,7 +44,7 @@ static void add_unsampled_running_time(Profile *profile, ThreadId thread, const 
   }
 }
 
-static void add_waits(Profile *profile, ThreadId thread) {
+LOOP_BODY static void add_waits(Profile *profile, ThreadId thread) {
   TimeRange range = profile->overview->options->range;
   SpanReader reader = spans_within(profile->overview->trace, thread, range);
   for (Span span; spans_next(&reader, &span);) {
@@ -65,5 +65,6 @@ void profile_add_thread_time(Profile *profile) {
     add_unsampled_running_time(profile, thread, &shares[thread]);
     add_waits(profile, thread);
   }
+  profile_flush(profile);
   memory_free(trace->context, shares);
 }

@@ -9,6 +9,7 @@
 #define TD_BASE_INDEX_H
 
 #include "base/context.h"
+#include "base/speed.h"
 
 typedef struct {
   uint32_t hash;
@@ -39,6 +40,16 @@ static inline bool index_next(const Index *index, Probe *probe) {
     probe->slot = (probe->slot + 1) & index->mask;
     probe->id = slot.id;
     if (slot.hash == probe->hash) return true;
+  }
+}
+
+/* Warms the index for a batch of lookups, and gives the likely row of each, or 0, to warm next. */
+static inline void index_warm(const Index *index, const uint32_t *hashes, size_t count,
+                              uint32_t *likely_ids) {
+  for (size_t i = 0; index->slots && i < count; i++) warm(&index->slots[hashes[i] & index->mask]);
+  for (size_t i = 0; i < count; i++) {
+    Probe probe = index_probe(index, hashes[i]);
+    likely_ids[i] = index_next(index, &probe) ? probe.id : 0;
   }
 }
 

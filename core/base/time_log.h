@@ -35,6 +35,22 @@ void time_log_add(TimeLog *log, uint64_t time, unsigned kind, const uint64_t *fi
   time_log_add(log, time, kind, (const uint64_t[]){__VA_ARGS__}, \
                COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
 
+/* A record whose last field is LOG_ID_TO_COME can have it filled in later, with an id below
+ * LIMIT_IDS. Call time_log_slot right after adding the record. It gives NULL after a failure. */
+enum { LOG_ID_TO_COME = 1 << 21 };
+typedef struct {
+  uint8_t bytes[4];
+} LogSlot;
+
+static inline LogSlot *time_log_slot(const TimeLog *log) {
+  return context_ok(log->context) ? (LogSlot *)log->write - 1 : NULL;
+}
+
+static inline void log_slot_set(LogSlot *slot, uint32_t id) {
+  for (int i = 0; i < 4; i++)
+    slot->bytes[i] = (uint8_t)((id >> (7 * i) & 0x7f) | (i < 3 ? 0x80 : 0));
+}
+
 /* Takes the earliest record, and frees memory as it goes. Nothing may be added afterwards. False at
  * the end, or when the context has failed. */
 bool time_log_next(TimeLog *log, LogRecord *record);

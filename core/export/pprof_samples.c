@@ -77,7 +77,7 @@ static uint8_t *put_field_start(uint8_t *at, uint32_t tag, size_t size) {
   return varint_put(varint_put(at, tag << 3 | PB_WT_STRING), size);
 }
 
-static void put_sample(Samples *samples, const ProfileEntry *entry) {
+LOOP_BODY static void put_sample(Samples *samples, const ProfileEntry *entry) {
   enum { FIELD_START_SIZE = 1 + VARINT_MAX_SIZE };
   uint8_t values[2 + KNOWN_STATES + 2 * VARINT_MAX_SIZE];
   uint8_t *end = values + 2;

@@ -1,5 +1,7 @@
 #include "model/code.h"
 
+#include <assert.h>
+
 static bool modules_equal(const Module *a, const Module *b) {
   return a->path == b->path && a->name == b->name && a->build_id == b->build_id &&
          a->size == b->size && a->pid == b->pid && a->addressing == b->addressing;
@@ -29,20 +31,36 @@ static bool frames_equal(const Frame *a, const Frame *b) {
          a->recorded.line == b->recorded.line;
 }
 
-FrameId frame_intern(Trace *trace, Frame frame) {
-  uint64_t source = hash_pair(pack_ids(frame.module, frame.recorded.function),
-                              pack_ids(frame.recorded.file, frame.recorded.line));
-  uint64_t hash = hash_pair(source + frame.is_return, frame.address);
+static uint32_t hash_frame(const Frame *frame) {
+  uint64_t source = hash_pair(pack_ids(frame->module, frame->recorded.function),
+                              pack_ids(frame->recorded.file, frame->recorded.line));
+  return (uint32_t)hash_pair(source + frame->is_return, frame->address);
+}
+
+static FrameId intern_hashed(Trace *trace, const Frame *frame, uint32_t hash) {
   Index *index = &trace->frame_index;
   for (Probe probe = index_probe(index, hash); index_next(index, &probe);) {
-    if (frames_equal(trace_frame(trace, probe.id), &frame)) return probe.id;
+    if (frames_equal(trace_frame(trace, probe.id), frame)) return probe.id;
   }
   FrameId id = trace->frames.count;
   Frame *added = COLUMN_ADD(trace->context, &trace->frames, Frame);
   if (!added) return 0;
-  *added = frame;
+  *added = *frame;
   index_add(trace->context, index, hash, id);
   return id;
+}
+
+FrameId frame_intern(Trace *trace, Frame frame) {
+  return intern_hashed(trace, &frame, hash_frame(&frame));
+}
+
+void frames_intern(Trace *trace, const Frame *frames, size_t count, FrameId *ids) {
+  assert(count <= FRAME_BATCH);
+  uint32_t hashes[FRAME_BATCH] = {0};
+  for (size_t i = 0; i < count; i++) hashes[i] = hash_frame(&frames[i]);
+  index_warm(&trace->frame_index, hashes, count, ids);
+  for (size_t i = 0; i < count; i++) warm(trace_frame(trace, ids[i]));
+  for (size_t i = 0; i < count; i++) ids[i] = intern_hashed(trace, &frames[i], hashes[i]);
 }
 
 bool frame_set_lines(Trace *trace, FrameId frame, const SourceLine *lines, uint16_t count,

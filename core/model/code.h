@@ -8,6 +8,9 @@ ModuleId module_intern(Trace *trace, Module module);
 
 /* Frames are equal in `address`, `module`, `recorded` and `is_return`. */
 FrameId frame_intern(Trace *trace, Frame frame);
+/* The same for up to FRAME_BATCH frames, with fewer waits for memory. */
+enum { FRAME_BATCH = 16 };
+void frames_intern(Trace *trace, const Frame *frames, size_t count, FrameId *ids);
 
 /* Names a frame after the fact. `lines` are innermost first. Changes nothing if it fails. */
 bool frame_set_lines(Trace *trace, FrameId frame, const SourceLine *lines, uint16_t count,

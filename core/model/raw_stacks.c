@@ -2,81 +2,87 @@
 
 #include "base/bounds.h"
 
-enum { SEGMENT_FRAMES = 16, SEGMENT_BYTES = SEGMENT_FRAMES * 8 };
-
 static const Loss deep_stacks = {"Stacks cut at the limit of 16,384 frames", NULL, false};
 
-/* The products do not wait for each other, as the steps of a chained hash would. */
-static inline uint64_t hash_segment(uint64_t callers_hash, const uint8_t *addresses, size_t count) {
-  static const uint64_t factors[SEGMENT_FRAMES] = {
+/* The products do not wait for each other, as the steps of a chained hash would. A product forgets
+ * much of an address's upper half, so the second sum takes each address with its halves swapped. */
+static inline Fingerprint extend(Fingerprint callers, const uint8_t *addresses, size_t count) {
+  static const uint64_t factors[SEGMENT_FRAMES + 1] = {
       0x8cb92ba72f3d8dd7U, 0xd1b54a32d192ed03U, 0xaef17502108ef2d9U, 0xdb4f0b9175ae2165U,
       0xe19b01aa9d42c633U, 0xc6d1d6c8ed0c9631U, 0xaf36d01ef7518dbbU, 0x9a69443f36f710e7U,
       0x881403b9339bd42dU, 0xbbe0563303a4615fU, 0xa0f2ec75a1fe1575U, 0x89e182857d9ed689U,
-      0xe60e2b722b53aeebU, 0xcebd76d9edb6a8efU, 0xb9c9aa3a51d00b65U, 0xa6f5777f6f88983fU};
-  uint64_t sum = callers_hash + count;
-  for (size_t i = 0; i < count; i++) sum += load_u64(addresses + i * 8) * factors[i];
-  return hash_u64(sum);
-}
-
-static bool chain_equals(const RawSegment *segment, const uint8_t *addresses, size_t count) {
-  for (; segment && segment->count <= count; segment = segment->callers) {
-    uint64_t difference = 0;
-    for (size_t i = 0; i < segment->count; i++) {
-      difference |= segment->addresses[i] ^ load_u64(addresses + i * 8);
-    }
-    if (difference) return false;
-    addresses += (size_t)segment->count * 8;
-    count -= segment->count;
+      0xe60e2b722b53aeebU, 0xcebd76d9edb6a8efU, 0xb9c9aa3a51d00b65U, 0xa6f5777f6f88983fU,
+      0x95c8a1d64be3f721U};
+  uint64_t straight = callers.low + count;
+  uint64_t swapped = callers.high;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t address = load_u64(addresses + i * 8);
+    straight += address * factors[i];
+    swapped += (address << 32 | address >> 32) * factors[i + 1];
   }
-  return !segment && count == 0;
+  swapped = hash_u64(swapped);
+  return (Fingerprint){hash_u64(straight + swapped), (uint32_t)swapped, 0};
 }
 
-static const RawSegment *find_chain(const RawStacks *stacks, uint64_t hash,
-                                    const uint8_t *addresses, size_t count) {
-  for (Probe probe = index_probe(&stacks->index, hash); index_next(&stacks->index, &probe);) {
-    const RawSegment *segment = raw_stacks_get(stacks, probe.id);
-    if (chain_equals(segment, addresses, count)) return segment;
+/* The slot that holds `print`, or the free one where it would go. */
+static inline Fingerprint *slot_for(const RawStacks *stacks, Fingerprint print) {
+  for (uint32_t at = (uint32_t)print.low;; at++) {
+    Fingerprint *slot = &stacks->prints[at & stacks->print_mask];
+    if ((slot->low == print.low && slot->high == print.high) || !slot->id) return slot;
   }
-  return NULL;
 }
 
-static const RawSegment *add_segment(Context *context, RawStacks *stacks, const RawSegment *callers,
-                                     uint64_t hash, const uint8_t *addresses, size_t count) {
+static bool grow_prints(Context *context, RawStacks *stacks) {
+  Fingerprint *old = stacks->prints;
+  uint32_t old_size = old ? stacks->print_mask + 1 : 0;
+  uint32_t size = MAX(2 * old_size, 256);
+  Fingerprint *grown = NEW(context, Fingerprint, size);
+  if (!grown) return false;
+  stacks->prints = grown;
+  stacks->print_mask = size - 1;
+  for (uint32_t i = 0; i < old_size; i++) {
+    if (old[i].id) *slot_for(stacks, old[i]) = old[i];
+  }
+  memory_free(context, old);
+  return true;
+}
+
+static RawStackId add_segment(Context *context, RawStacks *stacks, RawStackId callers,
+                              Fingerprint print, const uint8_t *addresses, size_t count) {
+  if (stacks->segments.count >= stacks->print_mask / 3 * 2 && !grow_prints(context, stacks))
+    return 0;
   RawSegment *segment = arena_alloc(context, &stacks->arena, sizeof *segment + count * 8);
-  if (!segment || !VEC_PUSH(context, &stacks->segments, segment)) return NULL;
-  *segment = (RawSegment){callers, stacks->segments.count, (uint32_t)count};
+  if (!segment || !VEC_PUSH(context, &stacks->segments, segment)) return 0;
+  print.id = stacks->segments.count;
+  *segment = (RawSegment){callers, (uint32_t)count};
   memcpy(segment->addresses, addresses, count * 8);
-  return index_add(context, &stacks->index, hash, segment->id) ? segment : NULL;
+  *slot_for(stacks, print) = print;
+  return print.id;
 }
 
 static RawStackId intern_wide(Context *context, RawStacks *stacks, const uint8_t *leaf,
                               size_t count) {
-  /* hashes[n] is of the outermost n segments. */
-  uint32_t hashes[LIMIT_STACK_DEPTH / SEGMENT_FRAMES + 1];
-  const uint8_t *root_end = leaf + count * 8;
+  if (!stacks->prints && !grow_prints(context, stacks)) return 0;
+  /* prints[n] is of the outermost n segments. */
+  Fingerprint prints[LIMIT_STACK_DEPTH / SEGMENT_FRAMES + 1];
+  Fingerprint print = {0};
   size_t segments = 0;
-  uint64_t hash = 0;
-  for (size_t left = count; left; left -= MIN(left, SEGMENT_FRAMES)) {
-    hash = left >= SEGMENT_FRAMES
-               ? hash_segment(hash, leaf + left * 8 - SEGMENT_BYTES, SEGMENT_FRAMES)
-               : hash_segment(hash, leaf, left);
-    hashes[++segments] = (uint32_t)hash;
+  size_t left = count;
+  for (; left >= SEGMENT_FRAMES; left -= SEGMENT_FRAMES) {
+    prints[++segments] = print = extend(print, leaf + (left - SEGMENT_FRAMES) * 8, SEGMENT_FRAMES);
   }
+  if (left) prints[++segments] = extend(print, leaf, left);
 
-  const RawSegment *chain = NULL;
+  RawStackId id = 0;
   size_t known = segments;
-  for (; known; known--) {
-    size_t frames = MIN(count, known * SEGMENT_FRAMES);
-    chain = find_chain(stacks, hashes[known], root_end - frames * 8, frames);
-    if (chain) break;
-  }
+  while (known && !(id = slot_for(stacks, prints[known])->id)) known--;
   for (; known < segments; known++) {
     size_t frames = MIN(count, (known + 1) * SEGMENT_FRAMES);
-    chain = add_segment(context, stacks, chain, hashes[known + 1], root_end - frames * 8,
-                        frames - known * SEGMENT_FRAMES);
-    if (!chain) return 0;
+    id = add_segment(context, stacks, id, prints[known + 1], leaf + (count - frames) * 8,
+                     frames - known * SEGMENT_FRAMES);
+    if (!id) break;
   }
-  return chain ? chain->id : 0;
+  return id;
 }
 
 RawStackId raw_stacks_intern(Trace *trace, RawStacks *stacks, Bytes addresses, size_t width) {
@@ -92,9 +98,43 @@ RawStackId raw_stacks_intern(Trace *trace, RawStacks *stacks, Bytes addresses, s
   return intern_wide(trace->context, stacks, (const uint8_t *)stacks->widened.items, count);
 }
 
+LOOP_BODY void raw_stacks_flush(Trace *trace, RawStacks *stacks) {
+  for (uint32_t i = 0; i < stacks->queued; i++)
+    warm(&stacks->prints[stacks->queue[i].print.low & stacks->print_mask]);
+  for (uint32_t i = 0; i < stacks->queued; i++) {
+    RawStackId id = slot_for(stacks, stacks->queue[i].print)->id;
+    if (!id) id = raw_stacks_intern(trace, stacks, stacks->queue[i].addresses, 8);
+    log_slot_set(stacks->queue[i].slot, id);
+  }
+  stacks->queued = 0;
+}
+
+void raw_stacks_intern_into(Trace *trace, RawStacks *stacks, Bytes addresses, size_t width,
+                            LogSlot *slot) {
+  if (!slot) return;
+  size_t left = addresses.size / 8;
+  if (width != 8 || !stacks->prints || left > LIMIT_STACK_DEPTH) {
+    log_slot_set(slot, raw_stacks_intern(trace, stacks, addresses, width));
+    return;
+  }
+  Fingerprint print = {0};
+  for (; left >= SEGMENT_FRAMES; left -= SEGMENT_FRAMES) {
+    print = extend(print, addresses.data + (left - SEGMENT_FRAMES) * 8, SEGMENT_FRAMES);
+  }
+  stacks->queue[stacks->queued].addresses = addresses;
+  stacks->queue[stacks->queued].print = left ? extend(print, addresses.data, left) : print;
+  stacks->queue[stacks->queued++].slot = slot;
+  if (stacks->queued == RAW_STACK_BATCH) raw_stacks_flush(trace, stacks);
+}
+
+void raw_stacks_seal(Context *context, RawStacks *stacks) {
+  memory_free(context, stacks->prints);
+  stacks->prints = NULL;
+  VEC_FREE(context, &stacks->widened);
+}
+
 void raw_stacks_free(Context *context, RawStacks *stacks) {
+  raw_stacks_seal(context, stacks);
   arena_free(context, &stacks->arena);
   VEC_FREE(context, &stacks->segments);
-  index_free(context, &stacks->index);
-  VEC_FREE(context, &stacks->widened);
 }

@@ -64,6 +64,15 @@ static struct RegionSubtree bound_subtree(Regions *regions, uint32_t first, uint
              MAX(root->life.end, MAX(low.latest_end, high.latest_end))};
 }
 
+static void mark_lone_regions(Region *items, uint32_t first, uint32_t end) {
+  uint64_t highest = 0;
+  for (uint32_t i = first; i < end; i++) {
+    items[i].is_alone = (i == first || highest < items[i].start) &&
+                        (i + 1 == end || items[i].last < items[i + 1].start);
+    highest = MAX(highest, items[i].last);
+  }
+}
+
 void regions_seal(Regions *regions) {
   Context *context = regions->context;
   Region *items = regions->regions.items;
@@ -75,6 +84,7 @@ void regions_seal(Regions *regions) {
   for (uint32_t first = 0, end = 0; first < count && context_ok(context); first = end) {
     while (end < count && items[end].space == items[first].space) end++;
     bound_subtree(regions, first, end);
+    mark_lone_regions(items, first, end);
     if (VEC_PUSH(context, &regions->spaces, (struct RegionSpace){first, end})) {
       map_set(context, &regions->space_by_id, items[first].space, regions->spaces.count);
     }

@@ -14,6 +14,7 @@ typedef struct {
   TimeRange life;
   ProcessId space;
   uint32_t order;
+  bool is_alone; /* No other region of its space ever shares an address with it. */
 
   /* The importer fills these in. */
   ModuleId module;

@@ -2,15 +2,11 @@
 
 #include "model/code.h"
 
-enum { MAX_FORK_DEPTH = 256, SMALLEST_CACHE = 1 << 10, LARGEST_CACHE = 1 << 19 };
+enum { MAX_FORK_DEPTH = 256 };
+_Static_assert((int)SEGMENT_FRAMES <= (int)FRAME_BATCH, "a segment's frames are interned together");
 
-/* An answer, and the times for which it holds. A newer one simply takes its place in the cache. */
-struct Resolved {
-  uint64_t what;
-  uint32_t where; /* The space, and in the lowest bit whether the leaf is a return address. */
-  uint32_t id;    /* 0 in an unused entry. */
-  TimeRange valid;
-};
+/* What a memo key's `what` is. */
+typedef enum { WHOLE_STACK, CALLERS, USER_ADDRESS, KERNEL_ADDRESS } KeyKind;
 
 /* One sample's stack on its way. */
 typedef struct {
@@ -26,15 +22,9 @@ void resolver_init(Resolver *resolver, Trace *trace) {
 }
 
 void resolver_seal(Resolver *resolver) {
-  Context *context = resolver->trace->context;
+  raw_stacks_seal(resolver->trace->context, &resolver->raw);
   regions_seal(&resolver->mappings);
   regions_seal(&resolver->methods);
-  index_free(context, &resolver->raw.index);
-  uint32_t size = SMALLEST_CACHE;
-  while (size < LARGEST_CACHE && size < 2 * resolver->raw.segments.count) size *= 2;
-  resolver->cache_mask = size - 1;
-  resolver->addresses = NEW(context, struct Resolved, size);
-  resolver->stacks = NEW(context, struct Resolved, size);
 }
 
 void resolver_free(Resolver *resolver) {
@@ -42,28 +32,13 @@ void resolver_free(Resolver *resolver) {
   raw_stacks_free(context, &resolver->raw);
   regions_free(&resolver->mappings);
   regions_free(&resolver->methods);
-  memory_free(context, resolver->addresses);
-  memory_free(context, resolver->stacks);
+  memo_free(context, &resolver->memo);
   VEC_FREE(context, &resolver->path);
 }
 
-static struct Resolved key_of(uint64_t what, ProcessId space, bool is_return) {
-  return (struct Resolved){what, space << 1 | is_return, 0, ALL_TIME};
-}
-
-static struct Resolved *entry_for(const Resolver *resolver, struct Resolved *cache,
-                                  const struct Resolved *key) {
-  return &cache[hash_pair(key->where, key->what) & resolver->cache_mask];
-}
-
-static bool answers(const struct Resolved *entry, const struct Resolved *key, Time time) {
-  return entry->id && entry->what == key->what && entry->where == key->where &&
-         range_holds(entry->valid, time);
-}
-
-static const Region *find_region(const Lookup *lookup, const Regions *regions, ProcessId space,
-                                 uint64_t address, TimeRange *valid) {
-  const Region *region = regions_find(regions, space, address, lookup->time, valid);
+static const Region *find_region(Lookup *lookup, const Regions *regions, ProcessId space,
+                                 uint64_t address) {
+  const Region *region = regions_find(regions, space, address, lookup->time, &lookup->valid);
   for (int depth = 0; !region && space != KERNEL_SPACE && depth < MAX_FORK_DEPTH; depth++) {
     const Process *child = trace_process(lookup->resolver->trace, space);
     if (!child->forked_from) break;
@@ -74,106 +49,151 @@ static const Region *find_region(const Lookup *lookup, const Regions *regions, P
   return region;
 }
 
-static FrameId make_frame(const Lookup *lookup, ProcessId space, uint64_t address, bool is_return,
-                          TimeRange *valid) {
+/* A frame is often in the same mapping as its caller. */
+static const Region *find_mapping(Lookup *lookup, ProcessId space, uint64_t address) {
   Resolver *resolver = lookup->resolver;
-  Frame frame = {.address = address, .is_return = is_return};
-  const Region *mapping = find_region(lookup, &resolver->mappings, space, address, valid);
+  const Region *last = resolver->last_mapping;
+  if (last && last->is_alone && last->space == space && address >= last->start &&
+      address <= last->last && range_holds(last->life, lookup->time)) {
+    lookup->valid = range_overlap(lookup->valid, last->life);
+    return last;
+  }
+  return resolver->last_mapping = find_region(lookup, &resolver->mappings, space, address);
+}
+
+static Frame frame_at(Lookup *lookup, uint64_t address, bool in_kernel, bool is_return) {
+  const Resolver *resolver = lookup->resolver;
+  if (resolver->kernel_start) in_kernel = address >= resolver->kernel_start;
+  ProcessId space = in_kernel ? KERNEL_SPACE : lookup->process;
+  Frame frame = {.address = address, .is_return = is_return && resolver->exact != EXACT_ALL};
+  const Region *mapping = find_mapping(lookup, space, address);
   if (mapping) {
     frame.module = mapping->module;
     frame.address = address - mapping->start + mapping->offset;
   }
   if (!mapping || resolver->methods_name_mapped_code) {
-    const Region *method = find_region(lookup, &resolver->methods, space, address, valid);
+    const Region *method = find_region(lookup, &resolver->methods, space, address);
     if (method) frame.recorded.function = method->name;
     if (method && method->module) {
       frame.module = method->module;
       frame.address = address;
     }
   }
-  return frame_intern(resolver->trace, frame);
+  return frame;
 }
 
-static FrameId resolve_frame(Lookup *lookup, uint64_t address, bool in_kernel, bool is_return) {
-  Resolver *resolver = lookup->resolver;
-  if (resolver->kernel_start) in_kernel = address >= resolver->kernel_start;
-  ProcessId space = in_kernel ? KERNEL_SPACE : lookup->process;
-  struct Resolved key = key_of(address, space, is_return && resolver->exact != EXACT_ALL);
-  struct Resolved *entry = entry_for(resolver, resolver->addresses, &key);
-  if (!answers(entry, &key, lookup->time)) {
-    key.id = make_frame(lookup, space, address, key.where & 1, &key.valid);
-    *entry = key;
+static StackId push_segment(Lookup *lookup, StackId stack, RawStackId id, bool in_kernel,
+                            bool leaf_is_return) {
+  Trace *trace = lookup->resolver->trace;
+  const RawSegment *segment = raw_stacks_get(&lookup->resolver->raw, id);
+  Frame frames[SEGMENT_FRAMES];
+  FrameId ids[SEGMENT_FRAMES];
+  for (uint32_t i = 0; i < segment->count; i++) {
+    frames[i] = frame_at(lookup, segment->addresses[i], in_kernel, i || leaf_is_return);
   }
-  lookup->valid = range_overlap(lookup->valid, entry->valid);
-  return entry->id;
-}
-
-static StackId push_segment(Lookup *lookup, StackId stack, const RawSegment *segment,
-                            bool in_kernel, bool leaf_is_return) {
-  for (uint32_t i = segment->count; i--;) {
-    FrameId frame = resolve_frame(lookup, segment->addresses[i], in_kernel, i || leaf_is_return);
-    stack = stack_push(lookup->resolver->trace, stack, frame);
-  }
+  frames_intern(trace, frames, segment->count, ids);
+  for (uint32_t i = segment->count; i--;) stack = stack_push(trace, stack, ids[i]);
   return stack;
 }
 
-/* Resolves only the segments within the innermost one that is in the cache. */
+static MemoKey key_of(ProcessId process, KeyKind kind, uint64_t what) {
+  return (MemoKey){what, process << 2 | kind};
+}
+
+/* Resolves only the segments within the innermost one that the memo has. */
 static StackId resolve_user_part(Lookup *lookup, RawStackId raw, bool leaf_is_return) {
   Resolver *resolver = lookup->resolver;
+  Context *context = resolver->trace->context;
+  KeyKind leaf_kind = leaf_is_return ? CALLERS : WHOLE_STACK;
   StackId stack = 0;
-  resolver->path.count = 0;
-  for (const RawSegment *part = raw_stacks_get(&resolver->raw, raw); part; part = part->callers) {
-    struct Resolved key = key_of(part->id, lookup->process, part->id != raw || leaf_is_return);
-    const struct Resolved *entry = entry_for(resolver, resolver->stacks, &key);
-    if (answers(entry, &key, lookup->time)) {
-      stack = entry->id;
-      lookup->valid = entry->valid;
+  for (RawStackId id = raw; id; id = raw_stacks_get(&resolver->raw, id)->callers) {
+    const MemoEntry *known =
+        memo_find(&resolver->memo, key_of(lookup->process, id == raw ? leaf_kind : CALLERS, id),
+                  lookup->time);
+    if (known) {
+      stack = known->stack;
+      lookup->valid = known->valid;
       break;
     }
-    if (!VEC_PUSH(resolver->trace->context, &resolver->path, part)) return 0;
+    VEC_PUSH(context, &resolver->path, id);
   }
   while (resolver->path.count) {
-    const RawSegment *part = resolver->path.items[--resolver->path.count];
-    struct Resolved key = key_of(part->id, lookup->process, part->id != raw || leaf_is_return);
-    key.id = stack = push_segment(lookup, stack, part, false, key.where & 1);
-    key.valid = lookup->valid;
-    *entry_for(resolver, resolver->stacks, &key) = key;
+    RawStackId id = resolver->path.items[--resolver->path.count];
+    KeyKind kind = id == raw ? leaf_kind : CALLERS;
+    stack = push_segment(lookup, stack, id, false, kind == CALLERS);
+    memo_put(context, &resolver->memo, key_of(lookup->process, kind, id), stack, lookup->valid);
   }
   return stack;
 }
 
 static StackId push_kernel_part(Lookup *lookup, StackId stack, RawStackId raw) {
   Resolver *resolver = lookup->resolver;
-  resolver->path.count = 0;
-  for (const RawSegment *part = raw_stacks_get(&resolver->raw, raw); part; part = part->callers) {
-    if (!VEC_PUSH(resolver->trace->context, &resolver->path, part)) return 0;
+  for (RawStackId id = raw; id; id = raw_stacks_get(&resolver->raw, id)->callers) {
+    VEC_PUSH(resolver->trace->context, &resolver->path, id);
   }
   while (resolver->path.count) {
-    const RawSegment *part = resolver->path.items[--resolver->path.count];
-    stack = push_segment(lookup, stack, part, true, part->id != raw);
+    RawStackId id = resolver->path.items[--resolver->path.count];
+    stack = push_segment(lookup, stack, id, true, id != raw);
   }
   return stack;
 }
 
-StackId resolve_stack(Resolver *resolver, ProcessId process, Time time, RawStackId kernel,
-                      RawStackId user) {
-  if (!context_ok(resolver->trace->context)) return 0;
-  Lookup lookup = {resolver, process, time, ALL_TIME};
-  if (!kernel) return user ? resolve_user_part(&lookup, user, false) : 0;
-
-  struct Resolved key = key_of(pack_ids(kernel, user), process, false);
-  struct Resolved *entry = entry_for(resolver, resolver->stacks, &key);
-  if (answers(entry, &key, time)) return entry->id;
-  StackId callers = user ? resolve_user_part(&lookup, user, resolver->exact == EXACT_LEAF) : 0;
-  key.id = push_kernel_part(&lookup, callers, kernel);
-  key.valid = lookup.valid;
-  *entry = key;
-  return key.id;
+static MemoKey sample_key(const RawSample *sample) {
+  if (sample->kernel || sample->user)
+    return key_of(sample->process, WHOLE_STACK, pack_ids(sample->kernel, sample->user));
+  return key_of(sample->process, sample->address_is_kernel ? KERNEL_ADDRESS : USER_ADDRESS,
+                sample->address);
 }
 
-StackId resolve_address(Resolver *resolver, ProcessId process, Time time, uint64_t address,
-                        bool in_kernel) {
-  if (!context_ok(resolver->trace->context)) return 0;
-  Lookup lookup = {resolver, process, time, ALL_TIME};
-  return stack_push(resolver->trace, 0, resolve_frame(&lookup, address, in_kernel, false));
+static StackId resolve_anew(Resolver *resolver, const RawSample *sample) {
+  Trace *trace = resolver->trace;
+  if (!context_ok(trace->context)) return 0;
+  Lookup lookup = {resolver, sample->process, sample->time, ALL_TIME};
+  StackId stack;
+  if (sample->kernel) {
+    stack = resolve_user_part(&lookup, sample->user, resolver->exact == EXACT_LEAF);
+    stack = push_kernel_part(&lookup, stack, sample->kernel);
+  } else if (sample->user) {
+    return resolve_user_part(&lookup, sample->user, false);
+  } else {
+    stack = stack_push(
+        trace, 0,
+        frame_intern(trace, frame_at(&lookup, sample->address, sample->address_is_kernel, false)));
+  }
+  memo_put(trace->context, &resolver->memo, sample_key(sample), stack, lookup.valid);
+  return stack;
+}
+
+static bool has_frames(const RawSample *sample) {
+  return sample->kernel || sample->user || sample->has_address;
+}
+
+StackId resolve_now(Resolver *resolver, const RawSample *sample) {
+  if (!has_frames(sample)) return 0;
+  const MemoEntry *known = memo_find(&resolver->memo, sample_key(sample), sample->time);
+  return known ? known->stack : resolve_anew(resolver, sample);
+}
+
+LOOP_BODY void resolver_flush(Resolver *resolver) {
+  const StackMemo *memo = &resolver->memo;
+  uint32_t count = resolver->queued;
+  uint32_t homes[RESOLVER_BATCH];
+  for (uint32_t i = 0; i < count; i++)
+    homes[i] = memo_home(memo, sample_key(&resolver->queue[i].sample));
+  for (uint32_t i = 0; memo->entries && i < count; i++) {
+    warm(&memo->entries[homes[i]]);
+    warm(&memo->entries[(homes[i] + 1) & memo->mask].stack);
+    warm(resolver->queue[i].slot);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    stack_slot_set(resolver->queue[i].slot, resolve_now(resolver, &resolver->queue[i].sample));
+  }
+  resolver->queued = 0;
+}
+
+void resolve_into(Resolver *resolver, const RawSample *sample, StackSlot *slot) {
+  if (!slot || !has_frames(sample)) return;
+  resolver->queue[resolver->queued].slot = slot;
+  resolver->queue[resolver->queued++].sample = *sample;
+  if (resolver->queued == RESOLVER_BATCH) resolver_flush(resolver);
 }

@@ -7,9 +7,23 @@
 
 #include "model/raw_stacks.h"
 #include "model/regions.h"
+#include "model/stack_memo.h"
 
 /* Which addresses of a stack are not return addresses. */
 typedef enum { EXACT_LEAF, EXACT_LEAF_OF_EACH_PART, EXACT_ALL } ExactAddresses;
+
+/* A stack as it was recorded, and where and when. */
+typedef struct {
+  Time time;
+  ProcessId process;
+  RawStackId kernel, user; /* The kernel part runs on top of the user part. Either may be 0. */
+  /* If both are, this is the one frame. */
+  bool has_address;
+  bool address_is_kernel; /* Matters only when `kernel_start` is 0. */
+  uint64_t address;
+} RawSample;
+
+enum { RESOLVER_BATCH = 64 };
 
 typedef struct {
   Trace *trace;
@@ -22,20 +36,24 @@ typedef struct {
   uint64_t kernel_start;
   bool methods_name_mapped_code;
 
-  struct Resolved *addresses, *stacks;
-  uint32_t cache_mask;
-  VEC(const RawSegment *) path;
+  StackMemo memo;
+  VEC(RawStackId) path;
+  const Region *last_mapping;
+  uint32_t queued;
+  struct {
+    StackSlot *slot;
+    RawSample sample;
+  } queue[RESOLVER_BATCH];
 } Resolver;
 
 void resolver_init(Resolver *resolver, Trace *trace);
 void resolver_seal(Resolver *resolver);
 void resolver_free(Resolver *resolver);
 
-/* `kernel` runs on top of `user`. Either may be 0. */
-StackId resolve_stack(Resolver *resolver, ProcessId process, Time time, RawStackId kernel,
-                      RawStackId user);
-/* A stack of one frame. `in_kernel` matters only when `kernel_start` is 0. */
-StackId resolve_address(Resolver *resolver, ProcessId process, Time time, uint64_t address,
-                        bool in_kernel);
+StackId resolve_now(Resolver *resolver, const RawSample *sample);
+/* Quicker, as it works in batches: `slot`, which may be NULL, is filled in by resolver_flush at the
+ * latest. */
+void resolve_into(Resolver *resolver, const RawSample *sample, StackSlot *slot);
+void resolver_flush(Resolver *resolver);
 
 #endif

@@ -25,7 +25,8 @@ static Example make_example(Trace *trace, RawStacks *raw, uint64_t *seed) {
 
 static void check_reads_back(const RawStacks *raw, const Example *example) {
   size_t depth = 0;
-  for (const RawSegment *part = raw_stacks_get(raw, example->raw); part; part = part->callers) {
+  for (RawStackId id = example->raw; id; id = raw_stacks_get(raw, id)->callers) {
+    const RawSegment *part = raw_stacks_get(raw, id);
     CHECK(memcmp(part->addresses, example->addresses + depth, (size_t)part->count * 8) == 0);
     depth += part->count;
   }

@@ -86,17 +86,17 @@ void etl_read_stack(Etl *etl, const EtlEvent *event) {
   Bytes addresses = cursor_rest(&payload);
   if (!etl_was_whole(etl, &payload) || tid == 0 || addresses.size < width) return;
 
-  EtlActivity kind;
-  uint32_t id;
+  TimeLog *log = &etl->activity_log;
+  uint64_t delay = zigzag((int64_t)(event->time - owner_time));
   if (event->code == WALK) {
-    kind = stack_kind(etl, addresses, width);
-    id = raw_stacks_intern(etl->trace, &etl->resolver.raw, addresses, width);
+    TIME_LOG_ADD(log, event->time, stack_kind(etl, addresses, width), tid, pid, delay,
+                 LOG_ID_TO_COME);
+    raw_stacks_intern_into(etl->trace, &etl->resolver.raw, addresses, width, time_log_slot(log));
   } else {
-    kind = event->code == KERNEL_KEY ? ETL_KERNEL_KEY : ETL_USER_KEY;
-    id = key_number(etl, load_pointer(addresses.data, width), event->code == KERNEL_KEY);
+    bool is_kernel = event->code == KERNEL_KEY;
+    TIME_LOG_ADD(log, event->time, is_kernel ? ETL_KERNEL_KEY : ETL_USER_KEY, tid, pid, delay,
+                 key_number(etl, load_pointer(addresses.data, width), is_kernel));
   }
-  TIME_LOG_ADD(&etl->activity_log, event->time, kind, tid, pid,
-               zigzag((int64_t)(event->time - owner_time)), id);
 }
 
 static void log_switch(Etl *etl, uint32_t cpu, uint64_t time, uint32_t new_tid, uint32_t old_tid,

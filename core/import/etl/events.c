@@ -159,9 +159,16 @@ static void read_provider_event(Etl *etl, HeaderKind kind, Bytes raw) {
   dispatch(etl, source, &event);
 }
 
-bool etl_read_events(Etl *etl, Bytes buffer) {
+static bool read_events(Etl *etl, Bytes buffer) {
+  enum { READ_AHEAD = 8 << 10, CACHE_LINE = 64 };
   size_t at = 0;
+  size_t warmed = 0;
   while (at + 8 <= buffer.size && load_u32(buffer.data + at) != UINT32_MAX) {
+    /* Hopping from header to header is not a pattern that the processor reads ahead for. */
+    if (at >= warmed) {
+      size_t end = MIN(buffer.size, at + READ_AHEAD);
+      for (warmed = at; warmed < end; warmed += CACHE_LINE) warm(buffer.data + warmed);
+    }
     const uint8_t *start = buffer.data + at;
     bool has_kind = start[3] & 0x40 && start[2] < COUNT_OF(header_kinds);
     HeaderKind kind = header_kinds[has_kind ? start[2] : 0];
@@ -175,6 +182,12 @@ bool etl_read_events(Etl *etl, Bytes buffer) {
     }
     at += (raw.size + 7) & ~(size_t)7;
   }
-  etl->last_event = MAX(etl->last_event, etl->last_kernel_event);
   return true;
+}
+
+bool etl_read_events(Etl *etl, Bytes buffer) {
+  bool made_sense = read_events(etl, buffer);
+  raw_stacks_flush(etl->trace, &etl->resolver.raw);
+  etl->last_event = MAX(etl->last_event, etl->last_kernel_event);
+  return made_sense;
 }

@@ -73,6 +73,7 @@ typedef struct {
   EventId event;
   int64_t interval_ns;
   uint64_t first_complete_time; /* From here on, no CPU's switches are missing. */
+  Time last_activity;
   VEC(Definition) definitions;
   uint32_t *next_definition; /* By a key's number. 0: none is left. */
   StringId reasons[256];
@@ -224,6 +225,15 @@ static bool replay_record(Replay *replay, const LogRecord *record, Time time) {
   }
 }
 
+LOOP_BODY static bool replay_next(Replay *replay) {
+  LogRecord record;
+  if (!time_log_next(&replay->etl->activity_log, &record)) return false;
+  Time time = clock_time(replay->etl->clock, record.time);
+  if (replay_record(replay, &record, time))
+    replay->last_activity = MAX(replay->last_activity, time);
+  return true;
+}
+
 Time etl_replay_activity(Etl *etl) {
   Replay replay = {
       etl, etl->trace, .stitcher.resolver = &etl->resolver,
@@ -233,11 +243,7 @@ Time etl_replay_activity(Etl *etl) {
     replay.first_complete_time = MAX(replay.first_complete_time, etl->cpus.items[cpu].first_switch);
   }
   chain_definitions(&replay);
-  Time last_activity = 0;
-  for (LogRecord record; time_log_next(&etl->activity_log, &record);) {
-    Time time = clock_time(etl->clock, record.time);
-    if (replay_record(&replay, &record, time)) last_activity = MAX(last_activity, time);
-  }
+  while (replay_next(&replay)) continue;
   stitcher_finish(&replay.stitcher);
   VEC_FREE(etl->context, &replay.definitions);
   memory_free(etl->context, replay.next_definition);
@@ -246,5 +252,5 @@ Time etl_replay_activity(Etl *etl) {
         etl->trace,
         "The trace does not state its sampling interval, so Windows' usual 1 ms is assumed.");
   }
-  return last_activity;
+  return replay.last_activity;
 }

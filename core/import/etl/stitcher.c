@@ -20,13 +20,10 @@ struct Owners {
 static void settle(Stitcher *stitcher, ThreadId thread, const Owner *owner) {
   Resolver *resolver = stitcher->resolver;
   ProcessId process = trace_thread(resolver->trace, thread)->process;
-  if (owner->kernel || owner->user) {
-    stack_slot_set(owner->slot,
-                   resolve_stack(resolver, process, owner->time, owner->kernel, owner->user));
-  } else if (owner->has_address) {
-    stack_slot_set(owner->slot,
-                   resolve_address(resolver, process, owner->time, owner->address, false));
-  }
+  RawSample sample = {owner->time,        process,
+                      owner->kernel,      owner->user,
+                      owner->has_address, .address = owner->address};
+  resolve_into(resolver, &sample, owner->slot);
 }
 
 static void make_room(Stitcher *stitcher, ThreadId thread, struct Owners *owners) {
@@ -114,5 +111,6 @@ void stitcher_finish(Stitcher *stitcher) {
       settle(stitcher, thread, &owners->open.items[i]);
     VEC_FREE(context, &owners->open);
   }
+  resolver_flush(stitcher->resolver);
   VEC_FREE(context, &stitcher->threads);
 }
