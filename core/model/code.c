@@ -25,6 +25,12 @@ ModuleId module_intern(Trace *trace, Module module) {
   return id;
 }
 
+StringId build_id_from_bytes(Trace *trace, Bytes id) {
+  Buffer *hex = buffer_reset(&trace->scratch);
+  for (size_t i = 0; i < id.size; i++) buffer_printf(hex, "%02x", id.data[i]);
+  return trace_string(trace, buffer_bytes(hex));
+}
+
 static bool frames_equal(const Frame *a, const Frame *b) {
   return a->address == b->address && a->module == b->module && a->is_return == b->is_return &&
          a->recorded.function == b->recorded.function && a->recorded.file == b->recorded.file &&

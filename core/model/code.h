@@ -6,6 +6,9 @@
 
 ModuleId module_intern(Trace *trace, Module module);
 
+/* Raw bytes as a Module's `build_id`. */
+StringId build_id_from_bytes(Trace *trace, Bytes id);
+
 /* Frames are equal in `address`, `module`, `recorded` and `is_return`. */
 FrameId frame_intern(Trace *trace, Frame frame);
 /* The same for up to FRAME_BATCH frames, with fewer waits for memory. */

@@ -77,9 +77,10 @@ typedef enum { ART_NONE, ART_AOT, ART_JIT, ART_INTERPRETED, ART_RUNTIME } ArtKin
 
 typedef struct {
   StringId path;
-  StringId name;       /* The path's last part, unless the importer gives one. */
-  StringId build_id;   /* Lower-case hex. For a Windows image, the PDB's GUID and age. */
-  StringId debug_name; /* The PDB's file name. */
+  StringId name;        /* The path's last part, unless the importer gives one. */
+  StringId build_id;    /* Lower-case hex. For a Windows image, the PDB's GUID and age. */
+  StringId debug_name;  /* The PDB's file name. */
+  StringId symbol_file; /* The name of the file that its symbols came from. */
   uint32_t timestamp;
   uint32_t pid; /* Set on anonymous memory, whose addresses mean something in one process only. */
   uint64_t size;
