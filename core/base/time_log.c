@@ -2,12 +2,38 @@
 
 #include <assert.h>
 
+#include "base/bytes.h"
 #include "base/sort.h"
-#include "base/varint.h"
 
 /* A record is a byte of kind and field count, the fields, and the time to the run's next record.
  * That of a run's last record is left out. */
-enum { BLOCK_SIZE = 64 << 10, MAX_RECORD_SIZE = 1 + (LOG_MAX_FIELDS + 1) * VARINT_MAX_SIZE };
+enum { MAX_NUMBER_SIZE = 9 };
+enum { BLOCK_SIZE = 64 << 10, MAX_RECORD_SIZE = 1 + (LOG_MAX_FIELDS + 1) * MAX_NUMBER_SIZE };
+
+/* A number is as long as in LEB128, but its trailing zero bits count its further bytes, so that no
+ * branch depends on its size. One of over 56 bits follows a zero byte. Both touch a whole word. */
+static inline uint8_t *put_number(uint8_t *at, uint64_t value) {
+  if (value >> 56) {
+    *at = 0;
+    memcpy(at + 1, &value, 8);
+    return at + MAX_NUMBER_SIZE;
+  }
+  unsigned more = (63 - (unsigned)__builtin_clzll(value | 1)) * 37 >> 8; /* Divides by 7. */
+  uint64_t word = (value << 1 | 1) << more;
+  memcpy(at, &word, 8);
+  return at + more + 1;
+}
+
+static inline uint64_t take_number(const uint8_t **at) {
+  uint64_t word = load_u64(*at);
+  if ((word & 0xff) == 0) {
+    *at += MAX_NUMBER_SIZE;
+    return load_u64(*at - 8);
+  }
+  unsigned size = (unsigned)__builtin_ctzll(word) + 1;
+  *at += size;
+  return word << (64 - 8 * size) >> (64 - 7 * size);
+}
 
 struct LogBlock {
   uint8_t *data;
@@ -56,13 +82,13 @@ void time_log_add(TimeLog *log, uint64_t time, unsigned kind, const uint64_t *fi
                   size_t count) {
   assert(!log->reading && kind <= LOG_MAX_KIND && count <= LOG_MAX_FIELDS);
   if (log->write < log->write_limit && time >= log->last_time) {
-    log->write = varint_put(log->write, time - log->last_time);
+    log->write = put_number(log->write, time - log->last_time);
   } else if (!start_run(log, time)) {
     return;
   }
   uint8_t *write = log->write;
   *write++ = (uint8_t)(kind << 3 | count);
-  for (size_t i = 0; i < count; i++) write = varint_put(write, fields[i]);
+  for (size_t i = 0; i < count; i++) write = put_number(write, fields[i]);
   log->write = write;
   log->last_time = time;
   log->runs.items[log->runs.count - 1].count++;
@@ -117,9 +143,9 @@ bool time_log_next(TimeLog *log, LogRecord *record) {
   unsigned header = *head.read++;
   record->time = head.time;
   record->kind = header >> 3;
-  for (unsigned i = 0; i < (header & 7); i++) record->fields[i] = varint_take(&head.read);
+  for (unsigned i = 0; i < (header & 7); i++) record->fields[i] = take_number(&head.read);
   if (--head.left) {
-    head.time += varint_take(&head.read);
+    head.time += take_number(&head.read);
   } else {
     struct LogBlock *block = &log->blocks.items[head.position >> 16];
     if (--block->runs_left == 0) {

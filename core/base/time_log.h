@@ -5,6 +5,8 @@
 #ifndef TD_BASE_TIME_LOG_H
 #define TD_BASE_TIME_LOG_H
 
+#include <string.h>
+
 #include "base/vec.h"
 
 enum { LOG_MAX_KIND = 31, LOG_MAX_FIELDS = 7 };
@@ -47,8 +49,8 @@ static inline LogSlot *time_log_slot(const TimeLog *log) {
 }
 
 static inline void log_slot_set(LogSlot *slot, uint32_t id) {
-  for (int i = 0; i < 4; i++)
-    slot->bytes[i] = (uint8_t)((id >> (7 * i) & 0x7f) | (i < 3 ? 0x80 : 0));
+  uint32_t word = id << 4 | 8; /* A number of four bytes. */
+  memcpy(slot->bytes, &word, sizeof word);
 }
 
 /* Takes the earliest record, and frees memory as it goes. Nothing may be added afterwards. False at

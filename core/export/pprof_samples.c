@@ -9,6 +9,7 @@ typedef struct {
   LocationId thread_location, process_location;
   Buffer labels; /* Encoded: the thread's, then the sample's own. */
   size_t thread_labels_size;
+  VEC(uint32_t) frames;
   Buffer locations;
   Buffer name;
 } Samples;
@@ -54,23 +55,27 @@ static void add_state_labels(Samples *samples, const ProfileEntry *entry) {
   if (entry->is_open) add_text_label(samples, "open", BYTES("true"));
 }
 
-static inline void append_varint(Buffer *out, uint64_t value) {
-  if (out->capacity - out->size < VARINT_MAX_SIZE && !buffer_room(out, VARINT_MAX_SIZE)) return;
-  out->size = (size_t)(varint_put(out->data + out->size, value) - out->data);
-}
-
+/* Three loops, so that the second can wait for all its cache misses at once. */
 static Bytes pack_locations(Samples *samples, StackId stack) {
   PprofWriter *writer = samples->writer;
-  Buffer *out = buffer_reset(&samples->locations);
-  if (!stack) append_varint(out, location_named(&writer->locations, BYTES("[no stack]")));
+  Context *context = writer->trace->context;
+  samples->frames.count = 0;
   while (stack) {
     StackNode node = shown_node(&writer->profile->stacks, stack);
-    append_varint(out, location_of(&writer->locations, node.frame));
+    if (!VEC_PUSH(context, &samples->frames, node.frame)) return NO_BYTES;
     stack = node.caller;
   }
-  append_varint(out, samples->thread_location);
-  append_varint(out, samples->process_location);
-  return buffer_bytes(out);
+  uint32_t *ids = samples->frames.items;
+  uint32_t depth = samples->frames.count;
+  for (uint32_t i = 0; i < depth; i++) ids[i] = location_of(&writer->locations, ids[i]);
+
+  uint8_t *start = buffer_room(&samples->locations, (depth + (size_t)3) * VARINT_MAX_SIZE);
+  if (!start) return NO_BYTES;
+  uint8_t *end =
+      depth ? start : varint_put(start, location_named(&writer->locations, BYTES("[no stack]")));
+  for (uint32_t i = 0; i < depth; i++) end = varint_put(end, ids[i]);
+  end = varint_put(varint_put(end, samples->thread_location), samples->process_location);
+  return (Bytes){start, (size_t)(end - start)};
 }
 
 static uint8_t *put_field_start(uint8_t *at, uint32_t tag, size_t size) {
@@ -115,6 +120,7 @@ void pprof_put_samples(PprofWriter *writer) {
     put_sample(&samples, entry);
   }
   buffer_free(&samples.labels);
+  VEC_FREE(context, &samples.frames);
   buffer_free(&samples.locations);
   buffer_free(&samples.name);
 }

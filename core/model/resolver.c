@@ -2,7 +2,7 @@
 
 #include "model/code.h"
 
-enum { MAX_FORK_DEPTH = 256 };
+enum { MAX_FORK_DEPTH = 256, MOST_UNSEEN = 1 << 17 };
 _Static_assert((int)SEGMENT_FRAMES <= (int)FRAME_BATCH, "a segment's frames are interned together");
 
 /* What a memo key's `what` is. */
@@ -34,6 +34,7 @@ void resolver_free(Resolver *resolver) {
   regions_free(&resolver->methods);
   memo_free(context, &resolver->memo);
   VEC_FREE(context, &resolver->path);
+  VEC_FREE(context, &resolver->unseen);
 }
 
 static const Region *find_region(Lookup *lookup, const Regions *regions, ProcessId space,
@@ -174,26 +175,84 @@ StackId resolve_now(Resolver *resolver, const RawSample *sample) {
   return known ? known->stack : resolve_anew(resolver, sample);
 }
 
-LOOP_BODY void resolver_flush(Resolver *resolver) {
-  const StackMemo *memo = &resolver->memo;
-  uint32_t count = resolver->queued;
+static void warm_memo(const StackMemo *memo, const QueuedSample *batch, uint32_t count) {
   uint32_t homes[RESOLVER_BATCH];
-  for (uint32_t i = 0; i < count; i++)
-    homes[i] = memo_home(memo, sample_key(&resolver->queue[i].sample));
+  for (uint32_t i = 0; i < count; i++) homes[i] = memo_home(memo, sample_key(&batch[i].sample));
   for (uint32_t i = 0; memo->entries && i < count; i++) {
     warm(&memo->entries[homes[i]]);
     warm(&memo->entries[(homes[i] + 1) & memo->mask].stack);
-    warm(resolver->queue[i].slot);
+  }
+}
+
+/* Warms each stack's innermost segment, and the memo's entry for that segment's callers. */
+static void warm_segments(const Resolver *resolver, const QueuedSample *batch, uint32_t count) {
+  const RawSegment *segments[RESOLVER_BATCH];
+  uint32_t homes[RESOLVER_BATCH];
+  for (uint32_t i = 0; i < count; i++)
+    segments[i] =
+        batch[i].sample.user ? raw_stacks_get(&resolver->raw, batch[i].sample.user) : NULL;
+  for (uint32_t i = 0; i < count; i++) {
+    if (segments[i]) warm(segments[i]);
   }
   for (uint32_t i = 0; i < count; i++) {
-    stack_slot_set(resolver->queue[i].slot, resolve_now(resolver, &resolver->queue[i].sample));
+    homes[i] = memo_home(&resolver->memo, key_of(batch[i].sample.process, CALLERS,
+                                                 segments[i] ? segments[i]->callers : 0));
+  }
+  for (uint32_t i = 0; resolver->memo.entries && i < count; i++) {
+    warm(&resolver->memo.entries[homes[i]]);
+    if (segments[i]) warm(&segments[i]->addresses[segments[i]->count - 1]);
+  }
+}
+
+LOOP_BODY static void resolve_batch(Resolver *resolver, const uint32_t *places, uint32_t count) {
+  QueuedSample batch[RESOLVER_BATCH];
+  for (uint32_t i = 0; i < count; i++) batch[i] = resolver->unseen.items[places[i]];
+  warm_memo(&resolver->memo, batch, count);
+  warm_segments(resolver, batch, count);
+  for (uint32_t i = 0; i < count; i++)
+    stack_slot_set(batch[i].slot, resolve_now(resolver, &batch[i].sample));
+}
+
+/* One process at a time, since its mappings and frames then stay in the cache. */
+static void resolve_unseen(Resolver *resolver) {
+  enum { GROUPS = 1024 };
+  const QueuedSample *unseen = resolver->unseen.items;
+  uint32_t count = resolver->unseen.count;
+  uint32_t *places = NEW(resolver->trace->context, uint32_t, count);
+  uint32_t next[GROUPS + 1] = {0};
+  for (uint32_t i = 0; i < count; i++) next[unseen[i].sample.process % GROUPS + 1]++;
+  for (uint32_t i = 1; i < GROUPS; i++) next[i] += next[i - 1];
+  for (uint32_t i = 0; places && i < count; i++)
+    places[next[unseen[i].sample.process % GROUPS]++] = i;
+  for (uint32_t i = 0; places && i < count; i += RESOLVER_BATCH)
+    resolve_batch(resolver, places + i, MIN(count - i, RESOLVER_BATCH));
+  memory_free(resolver->trace->context, places);
+  resolver->unseen.count = 0;
+}
+
+LOOP_BODY static void resolve_queue(Resolver *resolver) {
+  warm_memo(&resolver->memo, resolver->queue, resolver->queued);
+  for (uint32_t i = 0; i < resolver->queued; i++) {
+    const QueuedSample *queued = &resolver->queue[i];
+    const MemoEntry *known =
+        memo_find(&resolver->memo, sample_key(&queued->sample), queued->sample.time);
+    if (known) {
+      stack_slot_set(queued->slot, known->stack);
+    } else {
+      VEC_PUSH(resolver->trace->context, &resolver->unseen, *queued);
+    }
   }
   resolver->queued = 0;
+  if (resolver->unseen.count >= MOST_UNSEEN) resolve_unseen(resolver);
+}
+
+void resolver_flush(Resolver *resolver) {
+  resolve_queue(resolver);
+  resolve_unseen(resolver);
 }
 
 void resolve_into(Resolver *resolver, const RawSample *sample, StackSlot *slot) {
   if (!slot || !has_frames(sample)) return;
-  resolver->queue[resolver->queued].slot = slot;
-  resolver->queue[resolver->queued++].sample = *sample;
-  if (resolver->queued == RESOLVER_BATCH) resolver_flush(resolver);
+  resolver->queue[resolver->queued++] = (QueuedSample){*sample, slot};
+  if (resolver->queued == RESOLVER_BATCH) resolve_queue(resolver);
 }

@@ -23,6 +23,11 @@ typedef struct {
   uint64_t address;
 } RawSample;
 
+typedef struct {
+  RawSample sample;
+  StackSlot *slot;
+} QueuedSample;
+
 enum { RESOLVER_BATCH = 64 };
 
 typedef struct {
@@ -40,10 +45,8 @@ typedef struct {
   VEC(RawStackId) path;
   const Region *last_mapping;
   uint32_t queued;
-  struct {
-    StackSlot *slot;
-    RawSample sample;
-  } queue[RESOLVER_BATCH];
+  QueuedSample queue[RESOLVER_BATCH];
+  VEC(QueuedSample) unseen; /* Those that the memo had no answer for. */
 } Resolver;
 
 void resolver_init(Resolver *resolver, Trace *trace);

@@ -1,34 +1,38 @@
 /** Files and pipes, in Node.js. */
+import { readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { CHUNK_SIZE, type Source } from './source.ts';
 
-/** Holds the file open only while a stream runs, so there is nothing to close. */
+/** Small enough to be still in the processor's cache when it is parsed. */
+const PIECE_SIZE = 128 << 10;
+
+/**
+ * Holds the file open only while a stream runs, so there is nothing to close. Reading on this thread
+ * is quicker than on another, whose cache the bytes would be in; the system reads ahead anyway.
+ */
 async function* readFile(file: string, offset: number, end: number): AsyncIterable<Uint8Array> {
   if (offset >= end) return;
   const handle = await open(file);
-  const size = Math.min(CHUNK_SIZE, end - offset);
-  const read = async (buffer: Uint8Array, position: number): Promise<Uint8Array> => {
-    const { bytesRead } = await handle.read(buffer, 0, Math.min(size, end - position), position);
-    return buffer.subarray(0, bytesRead);
-  };
+  const length = Math.min(PIECE_SIZE, end - offset);
+  // A resizable buffer starts on a page. Others start 16 bytes in, where AMD's copy is 3 times slower.
+  const buffer = new Uint8Array(new ArrayBuffer(length, { maxByteLength: length }));
   try {
-    // Two buffers take turns: one is filled on another thread while the other is parsed.
-    let filling: Uint8Array = Buffer.allocUnsafeSlow(size);
-    let spare: Uint8Array | undefined;
-    let next: Promise<Uint8Array> | undefined = read(filling, offset);
-    for (let position = offset; next; ) {
-      const piece: Uint8Array = await next;
-      if (piece.length === 0) return;
-      position += piece.length;
-      next = undefined;
-      if (position < end) {
-        [filling, spare] = [spare ?? Buffer.allocUnsafeSlow(size), filling];
-        next = read(filling, position);
-        // If the caller stops here, nobody awaits this read.
-        next.catch(() => {});
-      }
-      yield piece;
+    for (let position = offset, turn = offset + CHUNK_SIZE; position < end; ) {
+      const size = readSync(
+        handle.fd,
+        buffer,
+        0,
+        Math.min(buffer.length, end - position),
+        position,
+      );
+      if (size === 0) return;
+      position += size;
+      yield buffer.subarray(0, size);
+      if (position < turn) continue;
+      turn = position + CHUNK_SIZE;
+      await setImmediate(); // Signals and timers get their turn.
     }
   } finally {
     await handle.close();

@@ -70,11 +70,11 @@ static void read_file_header(Etl *etl, Bytes buffer) {
   trace_count_loss(trace, &lost_buffers, load_u32(tail + 28));
 }
 
-static void count_damage(Etl *etl, uint64_t offset) {
+static void count_damage(Etl *etl) {
   if (!etl->has_damage) {
     trace_warn(etl->trace,
                "The file is damaged in the buffer at byte %llu. Reading went on with the next.",
-               (unsigned long long)offset);
+               (unsigned long long)etl->file.buffer_at);
   }
   etl->has_damage = true;
   trace_count_loss(etl->trace, &damaged_buffers, 1);
@@ -96,65 +96,100 @@ static Bytes expand(Etl *etl, Bytes packed, size_t size) {
   return out ? (Bytes){out, expanders[algorithm](packed, out, size)} : NO_BYTES;
 }
 
-/* `buffer` has its header, but may be cut short. Returns whether all of it made sense. */
-static bool read_buffer(Etl *etl, Bytes buffer) {
-  uint32_t in_use = load_u32(buffer.data + 48);
-  uint16_t flags = load_u16(buffer.data + 52);
-  if (in_use < BUFFER_HEADER_SIZE || in_use > LARGEST_BUFFER) return false;
-  if (flags & (EVENTS_LOST | BUFFER_LOST) && !etl->file.states_losses) {
-    trace_count_loss(etl->trace, &flagged_buffers, 1);
-  }
-  etl->cpu = flags & WIDE_CPU_NUMBER ? load_u16(buffer.data + 40) : buffer.data[40];
-  while (etl->cpus.count <= etl->cpu) {
-    if (!VEC_PUSH(etl->context, &etl->cpus, (EtlCpu){0})) return true;
-  }
-  size_t size = in_use - BUFFER_HEADER_SIZE;
-  Bytes body = bytes_from(buffer, BUFFER_HEADER_SIZE);
-  etl->file.is_compressed |= (flags & COMPRESSED) != 0;
-  body = flags & COMPRESSED ? expand(etl, body, size) : bytes_first(body, size);
-  return etl_read_events(etl, body) && body.size == size;
-}
-
 static bool is_buffer_size(uint32_t size) {
   return size >= BUFFER_HEADER_SIZE && size <= LARGEST_BUFFER;
 }
 
+/* Returns the size of the buffer's events, once expanded; or -1 if it makes no sense. */
+static int32_t read_buffer_header(Etl *etl, const uint8_t *header) {
+  uint32_t in_use = load_u32(header + 48);
+  uint16_t flags = load_u16(header + 52);
+  if (flags & (EVENTS_LOST | BUFFER_LOST) && !etl->file.states_losses)
+    trace_count_loss(etl->trace, &flagged_buffers, 1);
+  etl->file.is_compressed |= (flags & COMPRESSED) != 0;
+  etl->cpu = flags & WIDE_CPU_NUMBER ? load_u16(header + 40) : header[40];
+  while (etl->cpus.count <= etl->cpu) {
+    if (!VEC_PUSH(etl->context, &etl->cpus, (EtlCpu){0})) return -1;
+  }
+  return is_buffer_size(in_use) ? (int32_t)in_use - BUFFER_HEADER_SIZE : -1;
+}
+
+static bool is_compressed(const uint8_t *header) { return load_u16(header + 52) & COMPRESSED; }
+
+/* `buffer` has its header, but may be cut short. Returns whether all of it made sense. */
+static bool read_whole_buffer(Etl *etl, Bytes buffer) {
+  int32_t size = read_buffer_header(etl, buffer.data);
+  if (size < 0) return false;
+  Bytes body = bytes_from(buffer, BUFFER_HEADER_SIZE);
+  if (is_compressed(buffer.data)) body = expand(etl, body, (size_t)size);
+  Parsed parsed = etl_read_events(etl, body, (size_t)size);
+  return !parsed.needed && !parsed.damage;
+}
+
+static Parsed parse_events(Etl *etl, Bytes data, uint64_t offset) {
+  EtlFile *file = &etl->file;
+  Parsed parsed = etl_read_events(etl, data, (size_t)(file->events_end - offset));
+  if (parsed.needed) return parsed;
+  if (parsed.damage) count_damage(etl);
+  file->events_end = 0;
+  return (Parsed){.used = file->buffer_end - offset};
+}
+
+static Parsed parse_buffer(Etl *etl, Bytes data, uint64_t offset) {
+  EtlFile *file = &etl->file;
+  if (data.size < BUFFER_HEADER_SIZE) return (Parsed){.needed = BUFFER_HEADER_SIZE};
+  uint32_t size = load_u32(data.data);
+  file->buffer_at = offset;
+  /* Plain buffers all have one size, so the next can be found whatever this one says. */
+  bool is_regular = offset && !file->is_compressed && is_buffer_size(file->buffer_size) &&
+                    offset % file->buffer_size == 0;
+  if (is_regular && (!is_buffer_size(size) || size > file->buffer_size)) {
+    bool is_unused = size == 0 && file->buffers_read >= file->buffers_written;
+    if (!is_unused) count_damage(etl);
+    file->buffers_read++;
+    return (Parsed){.used = file->buffer_size};
+  }
+  if (!is_buffer_size(size)) return (Parsed){.damage = "a buffer has an impossible size"};
+
+  uint32_t in_use = load_u32(data.data + 48);
+  if (offset && !file->is_skipped && !is_compressed(data.data) && in_use >= BUFFER_HEADER_SIZE &&
+      in_use <= size) {
+    read_buffer_header(etl, data.data);
+    file->events_end = offset + in_use;
+    file->buffer_end = offset + size;
+    file->buffers_read++;
+    return (Parsed){.used = BUFFER_HEADER_SIZE};
+  }
+  if (data.size < size) return (Parsed){.needed = size};
+  if (offset == 0) read_file_header(etl, bytes_first(data, size));
+  if (!file->is_skipped && !read_whole_buffer(etl, bytes_first(data, size))) count_damage(etl);
+  file->buffers_read++;
+  return (Parsed){.used = size};
+}
+
 static Parsed parse(void *reader, Bytes data, uint64_t offset) {
   Etl *etl = reader;
-  EtlFile *file = &etl->file;
-  uint64_t used = 0;
-  while (context_ok(etl->context)) {
-    Bytes rest = bytes_from(data, used);
-    if (rest.size < BUFFER_HEADER_SIZE) return (Parsed){used, BUFFER_HEADER_SIZE, NULL};
-    uint32_t size = load_u32(rest.data);
-    bool is_first = offset + used == 0;
-    /* Plain buffers all have one size, so the next can be found whatever this one says. */
-    bool is_regular = !is_first && !file->is_compressed && is_buffer_size(file->buffer_size) &&
-                      (offset + used) % file->buffer_size == 0;
-    if (is_regular && (!is_buffer_size(size) || size > file->buffer_size)) {
-      bool is_unused = size == 0 && file->buffers_read >= file->buffers_written;
-      if (!is_unused) count_damage(etl, offset + used);
-      file->buffers_read++;
-      used += file->buffer_size;
-      continue;
-    }
-    if (!is_buffer_size(size)) return (Parsed){used, 0, "a buffer has an impossible size"};
-    if (rest.size < size) return (Parsed){used, size, NULL};
-    if (is_first) read_file_header(etl, bytes_first(rest, size));
-    if (!file->is_skipped && !read_buffer(etl, bytes_first(rest, size))) {
-      count_damage(etl, offset + used);
-    }
-    file->buffers_read++;
-    used += size;
+  Parsed all = {0};
+  while (!all.needed && !all.damage && context_ok(etl->context)) {
+    Parsed step = (etl->file.events_end ? parse_events : parse_buffer)(
+        etl, bytes_from(data, all.used), offset + all.used);
+    all = (Parsed){all.used + step.used, step.needed, step.damage};
   }
-  return (Parsed){.used = used};
+  etl->file.read_to = offset + data.size;
+  return all;
 }
 
 static void end_file(void *reader, Bytes partial) {
   Etl *etl = reader;
   EtlFile *file = &etl->file;
   if (file->buffers_read == 0) read_file_header(etl, partial);
-  if (!file->is_skipped && partial.size >= BUFFER_HEADER_SIZE) read_buffer(etl, partial);
+  if (!file->is_skipped && !file->events_end && partial.size >= BUFFER_HEADER_SIZE)
+    read_whole_buffer(etl, partial);
+  if (file->events_end && !etl->trace->is_partial) {
+    etl->trace->is_partial = true;
+    trace_warn(etl->trace, "The file is cut short at byte %llu. What comes before was read.",
+               (unsigned long long)file->read_to);
+  }
   if (file->buffers_read < file->buffers_written && !etl->trace->is_partial) {
     etl->trace->is_partial = true;
     trace_warn(etl->trace, "The file seems cut short: it ends after %u of its %u buffers.",

@@ -7,6 +7,7 @@
 #define TD_IMPORT_ETL_ETL_H
 
 #include "base/cursor.h"
+#include "base/framer.h"
 #include "base/time_log.h"
 #include "model/resolver.h"
 
@@ -30,6 +31,10 @@ typedef struct {
   uint32_t buffer_size;
   uint32_t buffers_written;
   uint32_t buffers_read;
+  uint64_t buffer_at, buffer_end; /* Of the latest buffer. */
+  /* A plain buffer is read as it comes, not held whole. This is where its events end, or 0. */
+  uint64_t events_end;
+  uint64_t read_to;
 } EtlFile;
 
 typedef struct {
@@ -106,8 +111,9 @@ static inline LifeEvent etl_life_event(unsigned opcode) {
   return opcode == ETL_START ? LIFE_START : opcode == ETL_END ? LIFE_END : LIFE_EXISTS;
 }
 
-/* events.c. False if the buffer holds something that is no event. */
-bool etl_read_events(Etl *etl, Bytes buffer);
+/* events.c. Reads a buffer's remaining `size` bytes of events, as far as `data` has them. It is
+ * done when it needs no more. */
+Parsed etl_read_events(Etl *etl, Bytes data, size_t size);
 /* Whether the whole payload was there. If not, the event is counted as lost. */
 bool etl_was_whole(Etl *etl, const Cursor *payload);
 

@@ -159,22 +159,26 @@ static void read_provider_event(Etl *etl, HeaderKind kind, Bytes raw) {
   dispatch(etl, source, &event);
 }
 
-static bool read_events(Etl *etl, Bytes buffer) {
-  enum { READ_AHEAD = 8 << 10, CACHE_LINE = 64 };
+static Parsed read_events(Etl *etl, Bytes data, size_t size) {
+  enum { READ_AHEAD = 8 << 10, CACHE_LINE = 64, SIZE_KNOWN = 8 };
   size_t at = 0;
   size_t warmed = 0;
-  while (at + 8 <= buffer.size && load_u32(buffer.data + at) != UINT32_MAX) {
+  while (at + SIZE_KNOWN <= size) {
+    if (at + SIZE_KNOWN > data.size) return (Parsed){at, SIZE_KNOWN, NULL};
     /* Hopping from header to header is not a pattern that the processor reads ahead for. */
     if (at >= warmed) {
-      size_t end = MIN(buffer.size, at + READ_AHEAD);
-      for (warmed = at; warmed < end; warmed += CACHE_LINE) warm(buffer.data + warmed);
+      size_t end = MIN(data.size, at + READ_AHEAD);
+      for (warmed = at; warmed < end; warmed += CACHE_LINE) warm(data.data + warmed);
     }
-    const uint8_t *start = buffer.data + at;
+    const uint8_t *start = data.data + at;
+    if (load_u32(start) == UINT32_MAX) break;
     bool has_kind = start[3] & 0x40 && start[2] < COUNT_OF(header_kinds);
     HeaderKind kind = header_kinds[has_kind ? start[2] : 0];
     Bytes raw = {start, load_u16(kind.layout == HEADER_KERNEL ? start + 4 : start)};
-    if (raw.size < MAX(kind.size, 8U) || raw.size > buffer.size - at || !(start[3] & 0x80))
-      return false;
+    if (raw.size < MAX(kind.size, SIZE_KNOWN) || raw.size > size - at || !(start[3] & 0x80)) {
+      return (Parsed){at, 0, "it holds something that is no event"};
+    }
+    if (raw.size > data.size - at) return (Parsed){at, raw.size, NULL};
     if (kind.layout == HEADER_KERNEL) {
       read_kernel_event(etl, kind, raw);
     } else if (kind.layout != HEADER_OTHER) {
@@ -182,12 +186,12 @@ static bool read_events(Etl *etl, Bytes buffer) {
     }
     at += (raw.size + 7) & ~(size_t)7;
   }
-  return true;
+  return (Parsed){.used = at};
 }
 
-bool etl_read_events(Etl *etl, Bytes buffer) {
-  bool made_sense = read_events(etl, buffer);
+Parsed etl_read_events(Etl *etl, Bytes data, size_t size) {
+  Parsed parsed = read_events(etl, bytes_first(data, size), size);
   raw_stacks_flush(etl->trace, &etl->resolver.raw);
   etl->last_event = MAX(etl->last_event, etl->last_kernel_event);
-  return made_sense;
+  return parsed;
 }
