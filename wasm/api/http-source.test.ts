@@ -1,0 +1,84 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { gzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { lacksNginx, type Nginx, startNginx } from '../../tests/support/nginx.ts';
+import { httpSource } from './http-source.ts';
+import { readRange, type Source } from './source.ts';
+
+const FILE = randomBytes(1_000_000);
+
+async function expectRange(source: Source, offset: number, size: number) {
+  const bytes = await readRange(source, offset, size);
+  expect(FILE.subarray(offset, offset + size).equals(bytes)).toBe(true);
+}
+
+async function mock(listener: RequestListener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/file`;
+}
+
+describe.skipIf(lacksNginx)('from nginx', () => {
+  let nginx: Nginx;
+  beforeAll(async () => {
+    nginx = await startNginx(`
+      location /whole/ { max_ranges 0; }
+      location /packed/ { add_header Content-Encoding gzip; }
+      location = /moved { return 302 /a%20file; }`);
+    nginx.put('a file', FILE);
+    nginx.put('whole/file', FILE);
+    nginx.put('packed/file', gzipSync(FILE));
+    nginx.put('empty', '');
+  });
+  afterAll(() => nginx.stop());
+
+  test('a range costs its own bytes, and a redirect is followed once', async () => {
+    const source = await httpSource(`${nginx.url}moved`);
+    expect(source).toMatchObject({ name: 'moved', size: FILE.length, hasRanges: true });
+    await nginx.takeLog();
+    await expectRange(source, 10, 1000);
+    await expectRange(source, 999_000, 5000);
+    expect(await nginx.takeLog()).toEqual([
+      { path: '/a%20file', status: 206, range: 'bytes=999000-999999', bytes: 1000 },
+    ]);
+  });
+
+  test.each(['whole/file', 'packed/file'])('%s is read without ranges', async (name) => {
+    const source = await httpSource(nginx.url + name);
+    expect(source.hasRanges).toBe(false);
+    await expectRange(source, 700_001, 1234);
+    await expectRange(source, 0, 2_000_000);
+  });
+
+  test('an empty file has size 0, and a missing one is asked for once', async () => {
+    expect((await httpSource(`${nginx.url}empty`)).size).toBe(0);
+    await nginx.takeLog();
+    await expect(httpSource(`${nginx.url}absent`)).rejects.toMatchObject({ status: 404 });
+    expect(await nginx.takeLog()).toHaveLength(1);
+  });
+});
+
+test('a busy host is tried again, and a broken download is taken up', async () => {
+  let requests = 0;
+  const url = await mock((request, response) => {
+    if (++requests === 1) return void response.writeHead(503).end();
+    const [start = 0, last = 0] = (request.headers.range?.match(/\d+/g) ?? []).map(Number);
+    response.writeHead(206, { 'Content-Range': `bytes ${start}-${last}/${FILE.length}` });
+    if (requests === 3) response.write(FILE.subarray(start, start + 999), () => response.destroy());
+    else response.end(FILE.subarray(start, last + 1));
+  });
+  await expectRange(await httpSource(url), 0, FILE.length);
+  expect(requests).toBe(4);
+});
+
+test('a silent host times out, and a signal stops the wait', async () => {
+  const url = await mock(() => {});
+  await expect(httpSource(url, { timeoutMs: 50, retries: 1 })).rejects.toThrow('silent for 0.05 s');
+  await expect(httpSource(url, { signal: AbortSignal.timeout(20) })).rejects.toMatchObject({
+    name: 'TimeoutError',
+  });
+});

@@ -1,0 +1,249 @@
+/** A file on a web server, read by ranges where the host allows. */
+import { messageOf } from './error.ts';
+import type { Source } from './source.ts';
+
+export interface HttpOptions {
+  /** Absent: the last part of the address. */
+  name?: string;
+  signal?: AbortSignal;
+  /** How long the host may stay silent. A download that keeps moving has no limit. */
+  timeoutMs?: number;
+  /** Further tries after a lost connection, a time-out or a busy host. */
+  retries?: number;
+}
+
+export interface HttpSource extends Source {
+  /** False: each stream downloads from the file's start, so copy it before reading here and there. */
+  hasRanges: boolean;
+  /** For progress alone: the length that the host stated, which may be that of a packed form. */
+  statedSize: number | null;
+}
+
+/** Its message is a clause, to follow "Cannot read NAME: ". */
+export class HttpError extends Error {
+  override readonly name = 'HttpError';
+  /** `null`: there was no answer, or it broke off. */
+  readonly status: number | null;
+
+  /** A browser would not say why. It may even have been a 404 without CORS headers. */
+  readonly isOpaque: boolean;
+
+  constructor(message: string, status: number | null = null, isOpaque = false) {
+    super(message);
+    this.isOpaque = isOpaque;
+    this.status = status;
+  }
+}
+
+/** The first request brings this much, which is enough to tell what the file is. */
+const HEAD_SIZE = 256 << 10;
+const FIRST_PAUSE_MS = 250;
+const DEFAULTS = { timeoutMs: 30_000, retries: 2 };
+
+interface Answer {
+  response: Response;
+  pieces: AsyncIterable<Uint8Array>;
+  close(): void;
+}
+
+function networkError(error: unknown): HttpError {
+  // Node.js gives the reason. A browser hides whether the network or CORS is to blame.
+  const cause = error instanceof Error ? error.cause : undefined;
+  return new HttpError(
+    cause
+      ? `the connection failed (${messageOf(cause) || (cause as { code?: string }).code})`
+      : 'the host cannot be reached, or does not allow requests from this page (CORS)',
+    null,
+    !cause,
+  );
+}
+
+/** One GET, following redirects. Close the answer when done with it. */
+async function get(url: string, range: string | null, options: HttpOptions): Promise<Answer> {
+  const { signal, timeoutMs = DEFAULTS.timeoutMs } = options;
+  signal?.throwIfAborted();
+  const stop = new AbortController();
+  const close = (): void => {
+    signal?.removeEventListener('abort', close);
+    stop.abort();
+  };
+  signal?.addEventListener('abort', close);
+
+  async function inTime<T>(step: Promise<T>): Promise<T> {
+    const timer = setTimeout(close, timeoutMs);
+    try {
+      return await step;
+    } catch (error) {
+      const isLate = stop.signal.aborted;
+      close();
+      signal?.throwIfAborted();
+      throw isLate
+        ? new HttpError(`the host was silent for ${timeoutMs / 1000} s`)
+        : networkError(error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  const response = await inTime(
+    fetch(url, {
+      headers: range ? { Range: `bytes=${range}` } : {},
+      signal: stop.signal,
+      referrerPolicy: 'no-referrer',
+      // The browser's cache makes parallel ranges of one address wait for each other.
+      cache: 'no-store',
+    }),
+  );
+  if (!response.ok) {
+    close();
+    const { status, statusText } = response;
+    throw new HttpError(`the host answered ${status} ${statusText}`.trim(), status);
+  }
+  async function* pieces(): AsyncIterable<Uint8Array> {
+    const reader = response.body?.getReader();
+    while (reader) {
+      const next = await inTime(reader.read());
+      if (next.done) return;
+      yield next.value;
+    }
+  }
+  return { response, pieces: pieces(), close };
+}
+
+/** Waits before try number `failures + 1`, or throws `error` if there is to be none. */
+async function pauseOrThrow(error: unknown, failures: number, options: HttpOptions): Promise<void> {
+  const status = error instanceof HttpError ? (error.status ?? 503) : 0;
+  const mayPass = status === 408 || status === 429 || status >= 500;
+  if (!mayPass || failures > (options.retries ?? DEFAULTS.retries)) throw error;
+  await new Promise((resume) => setTimeout(resume, FIRST_PAUSE_MS * 2 ** (failures - 1)));
+}
+
+function contentRange({ status, headers }: Response): { start: number; total: number } | null {
+  const match = /^bytes (\d+)-\d+\/(\d+)$/.exec(headers.get('Content-Range') ?? '');
+  if (status !== 206 || !match || headers.has('Content-Encoding')) return null;
+  return { start: Number(match[1]), total: Number(match[2]) };
+}
+
+interface Opened {
+  head: Uint8Array;
+  size: number | null;
+  statedSize: number | null;
+  hasRanges: boolean;
+  /** Where redirects led. */
+  finalUrl: string;
+}
+
+async function readHead({ response, pieces }: Answer): Promise<Opened> {
+  const head = new Uint8Array(HEAD_SIZE);
+  let length = 0;
+  for await (const piece of pieces) {
+    const part = piece.subarray(0, HEAD_SIZE - length);
+    head.set(part, length);
+    length += part.length;
+    if (length === HEAD_SIZE) break;
+  }
+  const range = contentRange(response);
+  const statedSize = range?.total ?? (Number(response.headers.get('Content-Length')) || null);
+  // From another origin the encoding is hidden, so the length may not be that of what arrives.
+  const isExact = range || (response.type !== 'cors' && !response.headers.has('Content-Encoding'));
+  return {
+    head: head.subarray(0, length),
+    size: length < HEAD_SIZE && !range ? length : isExact ? statedSize : null,
+    statedSize,
+    hasRanges: range !== null,
+    finalUrl: response.url,
+  };
+}
+
+async function open(url: string, options: HttpOptions): Promise<Opened> {
+  let range: string | null = `0-${HEAD_SIZE - 1}`;
+  for (let failures = 0; ; ) {
+    let answer: Answer | undefined;
+    try {
+      answer = await get(url, range, options);
+      if (!range || answer.response.status !== 206 || contentRange(answer.response)?.start === 0) {
+        return await readHead(answer);
+      }
+      // A part is of no use when it is of a packed form, or CORS hides where it lies.
+      range = null;
+    } catch (error) {
+      const isEmptyFile = range && error instanceof HttpError && error.status === 416;
+      // A part of a packed form from another origin shows only by failing to unpack.
+      if (isEmptyFile || (range && answer?.response.status === 206 && failures > 0)) range = null;
+      else await pauseOrThrow(error, ++failures, options);
+    } finally {
+      answer?.close();
+    }
+  }
+}
+
+/** Where in the file an answer's body starts. */
+function startOf(response: Response, file: Opened): number {
+  if (response.status !== 206) return 0;
+  const range = contentRange(response);
+  if (range?.total === file.size) return range.start;
+  throw new HttpError('the file changed while it was being read', response.status);
+}
+
+/** Takes up a broken download where it stopped. */
+async function* download(
+  url: string,
+  file: Opened,
+  start: number,
+  end: number,
+  options: HttpOptions,
+): AsyncIterable<Uint8Array> {
+  for (let position = start, failures = 0; position < end; ) {
+    const before = position;
+    // The address that a redirect gave may have expired.
+    const address = failures === 0 ? file.finalUrl || url : url;
+    let answer: Answer | undefined;
+    try {
+      answer = await get(address, file.hasRanges ? `${position}-${end - 1}` : null, options);
+      let at = startOf(answer.response, file);
+      if (at > position) throw new HttpError('the host sent the wrong part of the file', 206);
+      for await (const piece of answer.pieces) {
+        const wanted = piece.subarray(position - at, Math.min(end - at, piece.length));
+        at += piece.length;
+        position += wanted.length;
+        if (wanted.length > 0) yield wanted;
+        if (position >= end) return;
+      }
+      if (file.size === null) return;
+      throw new HttpError('the download broke off');
+    } catch (error) {
+      failures = position > before && file.hasRanges ? 1 : failures + 1;
+      if (address === url || !(error instanceof HttpError))
+        await pauseOrThrow(error, failures, options);
+    } finally {
+      answer?.close();
+    }
+  }
+}
+
+function nameIn(url: string): string {
+  const { pathname, host } = new URL(url);
+  const name = pathname.slice(pathname.lastIndexOf('/') + 1) || host;
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+/** Asks for the start of the file at the absolute `url`. Rejects with an HttpError if it is not to be had. */
+export async function httpSource(url: string, options: HttpOptions = {}): Promise<HttpSource> {
+  const file = await open(url, options);
+  const { head, size, statedSize, hasRanges } = file;
+  return {
+    name: options.name ?? nameIn(url),
+    size,
+    statedSize,
+    hasRanges,
+    async *stream(offset: number, length: number): AsyncIterable<Uint8Array> {
+      const end = Math.min(offset + length, size ?? Infinity);
+      if (offset < Math.min(head.length, end)) yield head.subarray(offset, end);
+      yield* download(url, file, Math.max(offset, head.length), end, options);
+    },
+  };
+}
