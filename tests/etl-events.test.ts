@@ -336,6 +336,7 @@ describe('modules', () => {
         size: 0x2000,
         timestamp: 0xf000_0001,
         used: false,
+        symbolFile: null,
       },
     ]);
   });

@@ -4,7 +4,8 @@ static const struct {
   const char *name;
   Query query;
 } queries[] = {
-    {"overview", query_overview},    {"summary", query_summary}, {"modules", query_modules},
+    {"overview", query_overview},    {"summary", query_summary},
+    {"modules", query_modules},      {"moduleCosts", query_module_costs},
     {"parseTags", query_parse_tags}, {"pprof", query_pprof},
 };
 

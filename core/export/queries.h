@@ -15,6 +15,7 @@ Query query_named(const char *name);
 void query_overview(const Trace *trace, Options *options, Output *output);
 void query_summary(const Trace *trace, Options *options, Output *output);
 void query_modules(const Trace *trace, Options *options, Output *output);
+void query_module_costs(const Trace *trace, Options *options, Output *output);
 void query_parse_tags(const Trace *trace, Options *options, Output *output);
 void query_pprof(const Trace *trace, Options *options, Output *output);
 

@@ -1,6 +1,8 @@
 /** The library for JavaScript, in browsers and Node.js. `file-source.ts` adds Node.js's files. */
 export { argumentsFor, commandLineFor, type Shell } from './command-line.ts';
 export { type ErrorCode, TracedropError } from './error.ts';
+export { HttpError, type HttpOptions, type HttpSource, httpSource } from './http-source.ts';
+export type * from './module-costs.ts';
 export * from './options.ts';
 export { blobSource, bytesSource, type Source } from './source.ts';
 export * from './trace.ts';

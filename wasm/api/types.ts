@@ -1,5 +1,7 @@
 /** The JSON that goes into the core and comes out of it. Times are nanoseconds from the trace's start. */
 
+import type { ModuleCosts } from './module-costs.ts';
+
 /** `8328` is every lifetime of a pid, and `8328#2` its second. */
 export type ProcessKey = string;
 
@@ -148,6 +150,8 @@ export interface ModuleRow {
   size: number;
   /** Whether any stack passes through it. */
   used: boolean;
+  /** The name of the file that its symbols came from. */
+  symbolFile: string | null;
 }
 
 /** Each query's own options, and its answer. */
@@ -156,6 +160,7 @@ export interface Queries {
   /** The overview as `--summary` prints it: no command lines, and `processFilter` or `pids` narrows it. */
   summary: { options: object; answer: unknown };
   modules: { options: object; answer: { modules: ModuleRow[] } };
+  moduleCosts: { options: object; answer: ModuleCosts };
   /** Reads a pasted `PID:TAG` list; `skipped` are the lines that hold no tag. */
   parseTags: { options: { text: string }; answer: { tags: Tag[]; skipped: string[] } };
 }

@@ -1,0 +1,24 @@
+/* How much of a profile still lacks function names, and which modules are to blame. */
+#ifndef TD_ANALYSIS_UNNAMED_H
+#define TD_ANALYSIS_UNNAMED_H
+
+#include "analysis/profile.h"
+
+/* Values are the profile's: nanoseconds, or an event's count. */
+typedef struct {
+  uint64_t frames;         /* Each sample or wait counts every frame of its stack. */
+  uint64_t unnamed_frames; /* Of those. Their ratio is "the unnamed share". */
+  int64_t self;            /* Of stacks whose innermost frame is unnamed. */
+  int64_t total;           /* Of stacks with any unnamed frame, each counted once. */
+} UnnamedCost;
+
+typedef struct {
+  UnnamedCost all;
+  UnnamedCost *modules; /* By ModuleId. Row 0 is code outside any module. */
+} Unnamed;
+
+/* To be freed whether or not it succeeds. */
+bool unnamed_measure(Unnamed *unnamed, const Profile *profile);
+void unnamed_free(Unnamed *unnamed, Context *context);
+
+#endif

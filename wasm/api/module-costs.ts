@@ -1,0 +1,36 @@
+/** The answer to `moduleCosts`: what an export with the same options would leave unnamed. */
+import type { ModuleRow } from './types.ts';
+
+export interface UnnamedCost {
+  /** Each sample or wait counts every frame of its stack. */
+  frames: number;
+  unnamedFrames: number;
+  /** Of stacks whose innermost frame is unnamed, and of those with any unnamed frame. */
+  self: number;
+  total: number;
+}
+
+/** `flat` is a plain folder, and `gdb` one with `.build-id/`. */
+export type StoreLayout = 'symstore' | 'twoTier' | 'breakpad' | 'debuginfod' | 'gdb' | 'flat';
+
+export interface StorePath {
+  layout: StoreLayout;
+  /** Relative, with `/` between its parts. It cannot lead outside the root. */
+  path: string;
+}
+
+export interface CostedModule extends ModuleRow {
+  cost: UnnamedCost;
+  /** Best first. Empty unless it has unnamed frames and an id. */
+  storePaths: StorePath[];
+}
+
+export interface ModuleCosts {
+  /** Of `total`, and of each cost's `self` and `total`. */
+  unit: 'nanoseconds' | 'count';
+  /** The whole export. */
+  total: number;
+  /** Over all code, within a module or not. */
+  cost: UnnamedCost;
+  modules: CostedModule[];
+}
