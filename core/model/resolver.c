@@ -205,7 +205,7 @@ static void warm_segments(const Resolver *resolver, const QueuedSample *batch, u
 }
 
 LOOP_BODY static void resolve_batch(Resolver *resolver, const uint32_t *places, uint32_t count) {
-  QueuedSample batch[RESOLVER_BATCH];
+  QueuedSample batch[RESOLVER_BATCH] = {0};
   for (uint32_t i = 0; i < count; i++) batch[i] = resolver->unseen.items[places[i]];
   warm_memo(&resolver->memo, batch, count);
   warm_segments(resolver, batch, count);
