@@ -47,11 +47,16 @@ struct LogRun {
   uint16_t count;
 };
 
-struct LogHead {
-  uint64_t time;
-  uint64_t position; /* Of the run in the file, for ties. */
+struct LogLane {
+  uint64_t position; /* Of the run in the file, for ties. FREE_LANE: none. */
   const uint8_t *read;
   uint32_t left;
+};
+#define FREE_LANE UINT64_MAX
+
+struct LogEntrant {
+  uint64_t time; /* UINT64_MAX for a free lane. */
+  uint32_t lane;
 };
 
 static bool start_block(TimeLog *log) {
@@ -99,36 +104,72 @@ static int compare_runs(const void *a, const void *b, const void *user) {
   return COMPARE(((const struct LogRun *)a)->first_time, ((const struct LogRun *)b)->first_time);
 }
 
-static bool before(const struct LogHead *a, const struct LogHead *b) {
-  return (a->time < b->time) | ((a->time == b->time) & (a->position < b->position));
+/* Plays the lane's matches again. Unlike a heap's, these steps need no branch that is hard to
+ * guess. */
+static inline void enter(TimeLog *log, uint32_t lane, uint64_t time) {
+  struct LogEntrant *tournament = log->tournament;
+  uint32_t at = log->lane_count + lane;
+  for (; at > 1; at /= 2) {
+    tournament[at] = (struct LogEntrant){time, lane};
+    struct LogEntrant rival = tournament[at ^ 1];
+    if (__builtin_expect(rival.time == time, 0)) {
+      if (log->lanes[rival.lane].position < log->lanes[lane].position) lane = rival.lane;
+    } else {
+      lane ^= (lane ^ rival.lane) & -(uint32_t)(rival.time < time);
+      time = MIN(time, rival.time);
+    }
+  }
+  tournament[1] = (struct LogEntrant){time, lane};
 }
 
-/* A run joins the heap only when its time has come, so the heap stays as small as the CPU count. */
+static bool double_lanes(TimeLog *log) {
+  uint32_t old_count = log->lane_count;
+  uint32_t count = MAX(2 * old_count, 1);
+  struct LogLane *lanes = memory_resize(log->context, log->lanes, count, sizeof *lanes);
+  if (!lanes) return false;
+  log->lanes = lanes;
+  if (!VEC_RESERVE(log->context, &log->free_lanes, count)) return false;
+  struct LogEntrant *old = log->tournament;
+  struct LogEntrant *grown = NEW(log->context, struct LogEntrant, 2 * (size_t)count);
+  if (!grown) return false;
+  log->tournament = grown;
+  log->lane_count = count;
+  for (uint32_t at = 1; at < 2 * count; at++)
+    grown[at] = (struct LogEntrant){UINT64_MAX, count - 1};
+  for (uint32_t lane = count; lane-- > old_count;) {
+    lanes[lane].position = FREE_LANE;
+    log->free_lanes.items[log->free_lanes.count++] = lane;
+  }
+  for (uint32_t lane = 0; lane < old_count; lane++) enter(log, lane, old[old_count + lane].time);
+  memory_free(log->context, old);
+  return true;
+}
+
+static bool is_drained(const TimeLog *log) { return log->free_lanes.count == log->lane_count; }
+
+/* A run gets a lane only when its time has come, so there are about as many lanes as CPUs. */
 static void admit_due_runs(TimeLog *log) {
   for (; log->next_run < log->runs.count; log->next_run++) {
     const struct LogRun *run = &log->runs.items[log->next_run];
-    if (log->heap.count && run->first_time > log->heap.items[0].time) return;
-    struct LogHead head = {run->first_time, (uint64_t)run->block << 16 | run->start,
-                           log->blocks.items[run->block].data + run->start, run->count};
-    if (!VEC_PUSH(log->context, &log->heap, head)) return;
-    struct LogHead *heap = log->heap.items;
-    uint32_t at = log->heap.count - 1;
-    for (; at && before(&head, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-      heap[at] = heap[(at - 1) / 2];
-    heap[at] = head;
+    if (!is_drained(log) && run->first_time > log->tournament[1].time) return;
+    if (log->free_lanes.count == 0 && !double_lanes(log)) return;
+    uint32_t lane = log->free_lanes.items[--log->free_lanes.count];
+    log->lanes[lane] =
+        (struct LogLane){(uint64_t)run->block << 16 | run->start,
+                         log->blocks.items[run->block].data + run->start, run->count};
+    enter(log, lane, run->first_time);
   }
 }
 
-static void replace_top(TimeLog *log, struct LogHead head) {
-  struct LogHead *heap = log->heap.items;
-  uint32_t count = log->heap.count;
-  uint32_t at = 0;
-  for (uint32_t child = 1; child < count; at = child, child = 2 * at + 1) {
-    child += child + 1 < count && before(&heap[child + 1], &heap[child]);
-    if (before(&head, &heap[child])) break;
-    heap[at] = heap[child];
+static void end_run(TimeLog *log, uint32_t lane) {
+  struct LogBlock *block = &log->blocks.items[log->lanes[lane].position >> 16];
+  if (--block->runs_left == 0) {
+    memory_free(log->context, block->data);
+    block->data = NULL;
   }
-  heap[at] = head;
+  log->lanes[lane].position = FREE_LANE;
+  log->free_lanes.items[log->free_lanes.count++] = lane;
+  enter(log, lane, UINT64_MAX);
 }
 
 bool time_log_next(TimeLog *log, LogRecord *record) {
@@ -137,24 +178,21 @@ bool time_log_next(TimeLog *log, LogRecord *record) {
     VEC_SORT(log->context, &log->runs, compare_runs, NULL);
   }
   admit_due_runs(log);
-  if (log->heap.count == 0 || !context_ok(log->context)) return false;
+  if (is_drained(log) || !context_ok(log->context)) return false;
 
-  struct LogHead head = log->heap.items[0];
-  unsigned header = *head.read++;
-  record->time = head.time;
+  struct LogEntrant winner = log->tournament[1];
+  struct LogLane *lane = &log->lanes[winner.lane];
+  const uint8_t *read = lane->read;
+  unsigned header = *read++;
+  record->time = winner.time;
   record->kind = header >> 3;
-  for (unsigned i = 0; i < (header & 7); i++) record->fields[i] = take_number(&head.read);
-  if (--head.left) {
-    head.time += take_number(&head.read);
+  for (unsigned i = 0; i < (header & 7); i++) record->fields[i] = take_number(&read);
+  if (--lane->left) {
+    enter(log, winner.lane, winner.time + take_number(&read));
+    lane->read = read;
   } else {
-    struct LogBlock *block = &log->blocks.items[head.position >> 16];
-    if (--block->runs_left == 0) {
-      memory_free(log->context, block->data);
-      block->data = NULL;
-    }
-    head = log->heap.items[--log->heap.count];
+    end_run(log, winner.lane);
   }
-  replace_top(log, head);
   return true;
 }
 
@@ -163,6 +201,8 @@ void time_log_free(TimeLog *log) {
   for (uint32_t i = 0; i < log->blocks.count; i++) memory_free(context, log->blocks.items[i].data);
   VEC_FREE(context, &log->blocks);
   VEC_FREE(context, &log->runs);
-  VEC_FREE(context, &log->heap);
+  memory_free(context, log->lanes);
+  memory_free(context, log->tournament);
+  VEC_FREE(context, &log->free_lanes);
   *log = (TimeLog){.context = context};
 }

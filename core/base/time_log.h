@@ -27,7 +27,10 @@ typedef struct {
 
   bool reading;
   uint32_t next_run;
-  VEC(struct LogHead) heap;
+  uint32_t lane_count; /* A power of two. Each run under way has a lane. */
+  struct LogLane *lanes;
+  struct LogEntrant *tournament; /* A tree whose root, at 1, is the earliest; then a leaf a lane. */
+  VEC(uint32_t) free_lanes;
 } TimeLog;
 
 /* A field takes one byte for each 7 bits in use. */

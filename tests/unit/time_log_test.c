@@ -26,7 +26,26 @@ static void gives_all_records_back_in_order(uint64_t seed, uint64_t run_length) 
   CHECK_INT(context.memory_used, 0);
 }
 
+static void keeps_numbers_of_every_size_and_the_last_time(void) {
+  Context context = {0};
+  TimeLog log = {.context = &context};
+  for (unsigned bits = 0; bits < 64; bits++) {
+    uint64_t power = (uint64_t)1 << bits;
+    TIME_LOG_ADD(&log, UINT64_MAX - bits, 0, power - 1, power, LOG_ID_TO_COME);
+    log_slot_set(time_log_slot(&log), (1U << 28) - 1 - bits);
+  }
+  LogRecord record;
+  for (unsigned bits = 64; bits--;) {
+    CHECK(time_log_next(&log, &record) && record.time == UINT64_MAX - bits);
+    CHECK(record.fields[1] == (uint64_t)1 << bits && record.fields[0] == record.fields[1] - 1);
+    CHECK_INT(record.fields[2], (1U << 28) - 1 - bits);
+  }
+  CHECK(!time_log_next(&log, &record));
+  time_log_free(&log);
+}
+
 int main(void) {
+  keeps_numbers_of_every_size_and_the_last_time();
   gives_all_records_back_in_order(1, 1);
   gives_all_records_back_in_order(2, 100);
   gives_all_records_back_in_order(3, 1000000);
