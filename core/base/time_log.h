@@ -56,6 +56,12 @@ static inline void log_slot_set(LogSlot *slot, uint32_t id) {
   memcpy(slot->bytes, &word, sizeof word);
 }
 
+static inline uint32_t log_slot_get(const LogSlot *slot) {
+  uint32_t word;
+  memcpy(&word, slot->bytes, sizeof word);
+  return word >> 4;
+}
+
 /* Takes the earliest record, and frees memory as it goes. Nothing may be added afterwards. False at
  * the end, or when the context has failed. */
 bool time_log_next(TimeLog *log, LogRecord *record);

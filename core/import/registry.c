@@ -1,10 +1,12 @@
 #include "import/importer.h"
 
 extern const Importer etl_importer;
+extern const Importer nettrace_importer;
 
 /* Formats with a magic number come before those that are known by their shape. */
 static const Importer *const importers[] = {
     &etl_importer,
+    &nettrace_importer,
 };
 
 const Importer *importer_for(Bytes head) {

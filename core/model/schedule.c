@@ -66,11 +66,11 @@ StackSlot *schedule_wake(Trace *trace, ThreadId thread, Time time, ThreadId wake
   return slots.waker_stack;
 }
 
-void schedule_add_wait(Trace *trace, ThreadId thread, TimeRange time, ThreadState state,
-                       StringId reason, StackId stack) {
+StackSlot *schedule_add_wait(Trace *trace, ThreadId thread, TimeRange time, ThreadState state,
+                             StringId reason, StackId stack) {
   if (trace->scheduling == SCHEDULING_NONE) trace->scheduling = SCHEDULING_WAITS;
-  spans_append(trace, &trace_thread(trace, thread)->timeline,
-               (Span){.time = time, .state = state, .reason = reason, .stack = stack});
+  Span wait = {.time = time, .state = state, .reason = reason, .stack = stack};
+  return spans_append(trace, &trace_thread(trace, thread)->timeline, wait).stack;
 }
 
 void schedule_finish(Trace *trace) {

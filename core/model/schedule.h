@@ -20,9 +20,9 @@ StackSlot *schedule_switch_in(Trace *trace, ThreadId thread, Time time);
  * waker's stack, or NULL. */
 StackSlot *schedule_wake(Trace *trace, ThreadId thread, Time time, ThreadId waker);
 
-/* For recorders that write whole waits and no runs. */
-void schedule_add_wait(Trace *trace, ThreadId thread, TimeRange time, ThreadState state,
-                       StringId reason, StackId stack);
+/* For recorders that write whole waits and no runs. Returns its stack slot, or NULL. */
+StackSlot *schedule_add_wait(Trace *trace, ThreadId thread, TimeRange time, ThreadState state,
+                             StringId reason, StackId stack);
 
 /* Called after the importer has finished. A thread that has ended has no open span. */
 void schedule_finish(Trace *trace);

@@ -1,0 +1,202 @@
+/* What both containers share: the clock, rows of events, stacks and sequence numbers. */
+#include "base/unicode.h"
+#include "import/nettrace/nettrace.h"
+
+enum { BLOCK_HEADER_SIZE = 20, IS_COMPRESSED = 1, ACTIVITY_ID_SIZE = 16 };
+/* What a compressed row holds. The rest is as in the row before. */
+enum {
+  HAS_METADATA_ID = 1,
+  HAS_CAPTURE = 2,
+  HAS_THREAD = 4,
+  HAS_STACK = 8,
+  HAS_ACTIVITY = 16, /* In version 6, a list of labels. */
+  HAS_RELATED_ACTIVITY = 32,
+  HAS_SIZE = 128,
+};
+
+static const Loss lost_events = {
+    "Events lost while recording",
+    "Figures may be off. Record with a larger buffer, or fewer events.", true};
+static const Loss undeclared_events = {"Events skipped because their type is never declared", NULL,
+                                       false};
+static const Loss unknown_threads = {"Events skipped because their thread is unknown", NULL, false};
+
+typedef struct {
+  Cursor block;
+  bool is_v6, is_compressed;
+
+  uint64_t metadata_id, thread, capture_thread, ticks, size;
+  uint32_t sequence, stack_id;
+  Bytes payload;
+} Rows;
+
+/* From a SYSTEMTIME. 0 if it is no date. */
+static int64_t unix_seconds(Cursor *date) {
+  int64_t year = cursor_u16(date);
+  int64_t month = cursor_u16(date);
+  cursor_skip(date, 2);
+  int64_t day = cursor_u16(date);
+  int64_t seconds = 0;
+  for (int i = 0; i < 3; i++) seconds = seconds * 60 + cursor_u16(date);
+  cursor_skip(date, 2);
+  if (month < 1 || month > 12) return 0;
+  /* Years that begin in March have their leap day last. */
+  enum { DAYS_TO_1970 = 719468 };
+  year -= month < 3;
+  int64_t days =
+      365 * year + year / 4 - year / 100 + year / 400 + (153 * ((month + 9) % 12) + 2) / 5;
+  return (days + day - 1 - DAYS_TO_1970) * 86400 + seconds;
+}
+
+bool net_read_clock(Nettrace *net, Cursor *header) {
+  trace_set_start_date(net->trace, unix_seconds(header));
+  Clock clock = {.origin = cursor_u64(header)};
+  clock.ticks_per_second = cursor_u64(header);
+  net->pointer_size = cursor_u32(header);
+  if (net->pointer_size != 4 && net->pointer_size != 8) return false;
+  net->clock = clock;
+  net->last_event = clock.origin;
+  if (net->pointer_size == 8) net->resolver.kernel_start = (uint64_t)1 << 63;
+  return clock.ticks_per_second != 0;
+}
+
+uint32_t net_actor_of(Nettrace *net, uint32_t pid, uint32_t tid) {
+  uint32_t actor = map_get(&net->actor_by_ids, pack_ids(pid, tid));
+  if (actor || !VEC_PUSH(net->context, &net->actors, (NetActor){.pid = pid, .tid = tid}))
+    return actor;
+  map_set(net->context, &net->actor_by_ids, pack_ids(pid, tid), net->actors.count);
+  return net->actors.count;
+}
+
+/* A step back is no loss: one-collect numbers each block afresh, and thread ids are reused. */
+static void count_missing(Nettrace *net, uint32_t seen, uint32_t written) {
+  int32_t missing = (int32_t)(written - seen);
+  if (missing > 0) trace_count_loss(net->trace, &lost_events, (uint64_t)missing);
+}
+
+void net_reach_sequence(Nettrace *net, uint64_t thread, uint32_t sequence) {
+  uint32_t seen = map_get(&net->sequence_by_thread, thread);
+  count_missing(net, seen, sequence);
+  if ((int32_t)(sequence - seen) > 0)
+    map_set(net->context, &net->sequence_by_thread, thread, sequence);
+}
+
+void net_pass_sequence_point(Nettrace *net, uint64_t ticks) {
+  net->last_sequence_point = MAX(net->last_sequence_point, ticks);
+  net->stacks.count = 0;
+  map_free(net->context, &net->stack_by_id);
+}
+
+bool net_read_stacks(Nettrace *net, Bytes body) {
+  Cursor block = cursor_over(body);
+  uint32_t first_id = cursor_u32(&block);
+  uint32_t count = cursor_u32(&block);
+  if (block.overrun || count > cursor_left(&block) / 4) return false;
+  if (!VEC_RESERVE(net->context, &net->stacks, (uint64_t)net->stacks.count + count)) return true;
+  for (uint32_t i = 0; i < count; i++) {
+    Bytes addresses = cursor_bytes(&block, cursor_u32(&block));
+    raw_stacks_intern_into(net->trace, &net->resolver.raw, addresses, net->pointer_size,
+                           &net->stacks.items[net->stacks.count++]);
+    map_set(net->context, &net->stack_by_id, (uint32_t)(first_id + i), net->stacks.count);
+  }
+  raw_stacks_flush(net->trace, &net->resolver.raw);
+  return !block.overrun;
+}
+
+static Rows rows_of(const Nettrace *net, Bytes body) {
+  Rows rows = {cursor_over(body), .is_v6 = net->is_v6};
+  uint16_t header_size = cursor_u16(&rows.block);
+  rows.is_compressed = cursor_u16(&rows.block) & IS_COMPRESSED;
+  cursor_skip(&rows.block, header_size < BLOCK_HEADER_SIZE ? UINT64_MAX : header_size - 4U);
+  return rows;
+}
+
+static inline void read_compressed_row(Rows *rows) {
+  Cursor *block = &rows->block;
+  uint8_t flags = cursor_u8(block);
+  if (flags & HAS_METADATA_ID) rows->metadata_id = cursor_varint(block);
+  if (flags & HAS_CAPTURE) {
+    rows->sequence += (uint32_t)cursor_varint(block);
+    rows->capture_thread = cursor_varint(block);
+    cursor_varint(block); /* The processor. */
+  }
+  rows->sequence++;
+  if (flags & HAS_THREAD) rows->thread = cursor_varint(block);
+  if (flags & HAS_STACK) rows->stack_id = (uint32_t)cursor_varint(block);
+  rows->ticks += cursor_varint(block);
+  if (rows->is_v6) {
+    if (flags & HAS_ACTIVITY) cursor_varint(block);
+  } else {
+    if (flags & HAS_ACTIVITY) cursor_skip(block, ACTIVITY_ID_SIZE);
+    if (flags & HAS_RELATED_ACTIVITY) cursor_skip(block, ACTIVITY_ID_SIZE);
+  }
+  if (flags & HAS_SIZE) rows->size = cursor_varint(block);
+  rows->payload = cursor_bytes(block, rows->size);
+}
+
+static void read_plain_row(Rows *rows) {
+  Cursor *block = &rows->block;
+  cursor_skip(block, 4);
+  rows->metadata_id = cursor_u32(block) & INT32_MAX;
+  rows->sequence = cursor_u32(block);
+  rows->thread = cursor_u64(block);
+  rows->capture_thread = cursor_u64(block);
+  cursor_skip(block, 4);
+  rows->stack_id = cursor_u32(block);
+  rows->ticks = cursor_u64(block);
+  cursor_skip(block, rows->is_v6 ? 4 : 2 * ACTIVITY_ID_SIZE);
+  rows->payload = cursor_bytes(block, cursor_u32(block));
+  if (!rows->is_v6) cursor_skip(block, MIN(-rows->payload.size & 3, cursor_left(block)));
+}
+
+static inline bool next_row(Rows *rows) {
+  if (cursor_left(&rows->block) == 0) return false;
+  if (rows->is_compressed) {
+    read_compressed_row(rows);
+  } else {
+    read_plain_row(rows);
+  }
+  return !rows->block.overrun;
+}
+
+LOOP_BODY bool net_read_events(Nettrace *net, Bytes body) {
+  Rows rows = rows_of(net, body);
+  /* The sequence number of the last row's capture thread is kept here, not in the map. */
+  uint64_t capture_thread = 0;
+  uint32_t sequence = map_get(&net->sequence_by_thread, 0);
+  while (next_row(&rows) && context_ok(net->context)) {
+    if (rows.capture_thread != capture_thread) {
+      map_set(net->context, &net->sequence_by_thread, capture_thread, sequence);
+      capture_thread = rows.capture_thread;
+      sequence = map_get(&net->sequence_by_thread, capture_thread);
+    }
+    count_missing(net, sequence + 1, rows.sequence);
+    sequence = rows.sequence;
+    net->last_event = MAX(net->last_event, rows.ticks);
+
+    NetKind kind = (NetKind)map_get(&net->kinds, rows.metadata_id);
+    if (kind == NET_OTHER) continue;
+    uint32_t actor = net->is_v6 ? map_get(&net->actor_by_index, rows.thread)
+                                : net_actor_of(net, net->pid, (uint32_t)rows.thread);
+    if (kind != NET_UNDECLARED && actor) {
+      net_read_event(net, &(NetEvent){kind, rows.ticks, actor, rows.stack_id, rows.payload});
+    } else {
+      trace_count_loss(net->trace, actor ? &undeclared_events : &unknown_threads, 1);
+    }
+  }
+  map_set(net->context, &net->sequence_by_thread, capture_thread, sequence);
+  return !rows.block.overrun;
+}
+
+bool net_read_classic_metadata(Nettrace *net, Bytes body) {
+  Rows rows = rows_of(net, body);
+  while (next_row(&rows)) {
+    Cursor payload = cursor_over(rows.payload);
+    uint32_t id = cursor_u32(&payload);
+    utf8_append_utf16(buffer_reset(&net->text), cursor_utf16(&payload), TEXT_UTF16_LE);
+    uint32_t event_id = cursor_u32(&payload);
+    if (payload.overrun) return false;
+    net_declare(net, id, buffer_bytes(&net->text), event_id, NO_BYTES);
+  }
+  return !rows.block.overrun;
+}

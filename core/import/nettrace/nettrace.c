@@ -1,0 +1,128 @@
+/* A nettrace file: which container it is, and what happens once all of it has been read. */
+#include "import/nettrace/nettrace.h"
+
+#include "import/importer.h"
+
+#define MAGIC "Nettrace"
+#define CLASSIC_MAGIC MAGIC "\x14\0\0\0!FastSerialization.1"
+enum { V6_HEADER_SIZE = 20, NEWEST_VERSION = 6 };
+
+static bool sniff(Bytes head) { return bytes_starts(head, BYTES(MAGIC)); }
+
+static Parsed read_file_header(Nettrace *net, Bytes data) {
+  Bytes classic = BYTES(CLASSIC_MAGIC);
+  if (data.size < classic.size) return (Parsed){.needed = classic.size};
+  if (bytes_starts(data, classic)) return (Parsed){.used = classic.size};
+  uint32_t version = load_u32(data.data + 12);
+  if (load_u32(data.data + 8) != 0) {
+    context_fail(net->context, TD_BAD_INPUT, "The nettrace's header is damaged.");
+  } else if (version != NEWEST_VERSION) {
+    context_fail(net->context, TD_BAD_INPUT,
+                 "The nettrace has version %u. Only versions 4 to %d can be read.", version,
+                 NEWEST_VERSION);
+  }
+  net->is_v6 = true;
+  return (Parsed){.used = V6_HEADER_SIZE};
+}
+
+static Parsed parse(void *reader, Bytes data, uint64_t offset) {
+  Nettrace *net = reader;
+  uint64_t used = 0;
+  while (used < data.size && context_ok(net->context)) {
+    Bytes rest = bytes_from(data, used);
+    if (net->has_ended) return (Parsed){used, 0, "more follows the mark that ends the trace"};
+    Parsed one = offset + used == 0 ? read_file_header(net, rest)
+                 : net->is_v6       ? net_read_block(net, rest, false)
+                                    : net_read_object(net, rest, offset + used, false);
+    net->is_damaged = one.damage != NULL;
+    if (one.used == 0) return (Parsed){used, one.needed, one.damage};
+    used += one.used;
+    net->offset = offset + used;
+  }
+  return (Parsed){.used = used};
+}
+
+static void end_file(void *reader, Bytes partial) {
+  Nettrace *net = reader;
+  if (partial.size && net->clock.ticks_per_second && !net->is_damaged) {
+    if (net->is_v6) {
+      net_read_block(net, partial, true);
+    } else {
+      net_read_object(net, partial, net->offset, true);
+    }
+  }
+  if (!net->has_ended && !net->trace->is_partial) {
+    net->trace->is_partial = true;
+    trace_warn(net->trace, "The file seems cut short: it lacks the mark that ends a nettrace.");
+  }
+}
+
+static void finish(void *reader) {
+  Nettrace *net = reader;
+  Trace *trace = net->trace;
+  if (net->clock.ticks_per_second == 0) {
+    context_fail(net->context, TD_BAD_INPUT,
+                 "The nettrace's header is cut short or damaged: it does not state its clock's "
+                 "rate and pointer size.");
+    return;
+  }
+  net_replay_processes(net);
+  net_replay_mappings(net);
+  if (net->has_thread_samples) net_replay_methods(net);
+  resolver_seal(&net->resolver);
+  /* A classic file's last sequence point can come minutes after the session has stopped. */
+  uint64_t stop = MAX(net->last_event, net->is_v6 ? net->last_sequence_point : 0);
+  Time last_activity = net_replay_activity(net);
+  trace->duration = trace->end = MAX(clock_time(net->clock, stop), last_activity);
+  if (net->has_thread_samples && !net->has_rundown) {
+    trace_warn(trace,
+               "The trace has no method rundown, so code compiled before it began has no names. "
+               "Stop dotnet-trace with Enter or Ctrl+C and let it finish.");
+  }
+}
+
+static void *begin(Trace *trace) {
+  Context *context = trace->context;
+  Nettrace *net = NEW(context, Nettrace, 1);
+  if (!net) return NULL;
+  net->trace = trace;
+  net->context = net->text.context = context;
+  net->process_log = net->method_log = net->activity_log = (TimeLog){.context = context};
+  resolver_init(&net->resolver, trace);
+  net->resolver.methods_name_mapped_code = true;
+  return net;
+}
+
+static void destroy(void *reader) {
+  Nettrace *net = reader;
+  Context *context = net->context;
+  Map *maps[] = {&net->kinds,        &net->actor_by_index, &net->stack_by_id,
+                 &net->actor_by_ids, &net->identity_by_id, &net->sequence_by_thread,
+                 &net->module_paths, &net->command_lines};
+  for (size_t i = 0; i < COUNT_OF(maps); i++) map_free(context, maps[i]);
+  resolver_free(&net->resolver);
+  buffer_free(&net->text);
+  time_log_free(&net->process_log);
+  time_log_free(&net->method_log);
+  time_log_free(&net->activity_log);
+  VEC_FREE(context, &net->stacks);
+  VEC_FREE(context, &net->actors);
+  VEC_FREE(context, &net->mappings);
+  VEC_FREE(context, &net->symbols);
+  VEC_FREE(context, &net->identities);
+  memory_free(context, net);
+}
+
+const Importer nettrace_importer = {
+    .format = {"nettrace", "nettrace",
+               "Record with \"record-trace --on-cpu\", or with dotnet-trace and the provider "
+               "Microsoft-DotNETCore-SampleProfiler.",
+               "Record the whole machine with \"record-trace --on-cpu --off-cpu\": with --pid it "
+               "writes none, and nor does \"dotnet-trace collect\"."},
+    .sniff = sniff,
+    .begin = begin,
+    .parse = parse,
+    .end_file = end_file,
+    .finish = finish,
+    .destroy = destroy,
+};

@@ -1,0 +1,154 @@
+/* The nettrace reader's state, shared by its files.
+ *
+ * Two containers, classic (versions 4 and 5) and version 6, hold the same kinds of block. Names may
+ * come long after the samples, so reading only logs what it finds, and `finish` replays it. Times
+ * in the logs are raw ticks. */
+#ifndef TD_IMPORT_NETTRACE_NETTRACE_H
+#define TD_IMPORT_NETTRACE_NETTRACE_H
+
+#include "base/cursor.h"
+#include "base/framer.h"
+#include "model/resolver.h"
+
+/* The events of use. Those with a comment are logged under their kind, with these fields. */
+typedef enum {
+  NET_UNDECLARED,
+  NET_OTHER,
+  NET_CPU,           /* actor, RawStackId, count */
+  NET_WAIT,          /* actor, RawStackId, ticks */
+  NET_THREAD_SAMPLE, /* actor, RawStackId, sample type */
+  NET_PROCESS_NAME,  /* pid, name */
+  NET_PROCESS_START, /* pid, name */
+  NET_PROCESS_EXIT,  /* pid */
+  NET_METHOD,        /* pid, start, size, name, module id */
+  NET_METHOD_UNLOAD, /* the same */
+  NET_METHOD_RUNDOWN,
+  NET_MAPPING,
+  NET_MAPPING_METADATA,
+  NET_SYMBOL,
+  NET_MODULE,
+  NET_PROCESS_INFO,
+} NetKind;
+
+/* A pid and a tid, which events belong to. It is a thread only if it has samples or waits. */
+typedef struct {
+  uint32_t pid, tid;
+  StringId name;
+
+  /* While reading: the last sample or wait, and where that wait ends if it begins at its stamp. */
+  uint64_t last_ticks, wait_end_ticks;
+
+  /* While replaying. */
+  ThreadId thread;
+  ProcessId process;
+  Time until; /* When the process's pid passes on. */
+  Time wait_end;
+  /* A wall-clock sample waits for the next, which tells its weight. */
+  bool has_sample, sample_is_managed;
+  RawStackId sample_stack;
+  Time sample_time;
+} NetActor;
+
+typedef struct {
+  NetKind kind;
+  uint64_t ticks;
+  uint32_t actor; /* From 1. */
+  uint32_t stack_id;
+  Bytes payload;
+} NetEvent;
+
+typedef struct {
+  uint64_t id, start, last, offset, metadata_id;
+  Time time;
+  uint32_t pid;
+  StringId path;
+  ProcessId space;
+  bool replaces; /* It shares addresses with an earlier one, so it counts only from its time on. */
+} NetMapping;
+
+typedef struct {
+  uint64_t start, end;
+  Time time;
+  uint64_t mapping_id;
+  uint32_t pid;
+  StringId name;
+  StringId assembly; /* Of a managed method. */
+} NetSymbol;
+
+typedef struct {
+  Trace *trace;
+  Context *context;
+  Resolver resolver;
+  Buffer text;
+
+  uint64_t offset; /* Of the next record. */
+  bool is_v6, is_damaged, has_ended, has_rundown, has_thread_samples;
+  Clock clock; /* Its rate is 0 until the header has been read. */
+  uint32_t pointer_size;
+  uint32_t pid;
+  int64_t interval_ns;
+  uint64_t last_event, last_sequence_point;
+
+  /* What rows refer to by number. */
+  Map kinds, actor_by_index, stack_by_id, sequence_by_thread;
+  VEC(LogSlot) stacks;
+
+  VEC(NetActor) actors;
+  Map actor_by_ids;
+  /* Events that fall within a wait, if waits are stamped at their start, or at their end. */
+  uint64_t clashes_from_start, clashes_from_end;
+
+  TimeLog process_log, method_log, activity_log;
+  VEC(NetMapping) mappings;
+  VEC(NetSymbol) symbols;
+  VEC(Module) identities;
+  Map identity_by_id, module_paths;
+  Map command_lines; /* By pid. */
+} Nettrace;
+
+static inline NetActor *net_actor(const Nettrace *net, uint32_t actor) {
+  return &net->actors.items[actor - 1];
+}
+
+/* classic.c and v6.c. Each reads the record at the start of `data`: a result that has used nothing
+ * asks for more, or gives up. With `is_last`, they read what there is of a block of events. */
+Parsed net_read_object(Nettrace *net, Bytes data, uint64_t offset, bool is_last);
+Parsed net_read_block(Nettrace *net, Bytes data, bool is_last);
+
+/* blocks.c. Those that return a bool give false for a block that makes no sense. */
+bool net_read_clock(Nettrace *net, Cursor *header);
+bool net_read_events(Nettrace *net, Bytes block);
+bool net_read_classic_metadata(Nettrace *net, Bytes block);
+bool net_read_stacks(Nettrace *net, Bytes block);
+void net_pass_sequence_point(Nettrace *net, uint64_t ticks);
+/* `thread` has written `sequence` events by now. Counts those that we have not seen. */
+void net_reach_sequence(Nettrace *net, uint64_t thread, uint32_t sequence);
+uint32_t net_actor_of(Nettrace *net, uint32_t pid, uint32_t tid);
+
+/* events.c */
+void net_declare(Nettrace *net, uint64_t id, Bytes provider, uint64_t event_id, Bytes name);
+void net_read_event(Nettrace *net, const NetEvent *event);
+/* Whether the whole payload was there. If not, the event is counted as lost. */
+bool net_was_whole(Nettrace *net, const Cursor *payload);
+
+/* universal.c */
+void net_read_process(Nettrace *net, const NetEvent *event);
+void net_read_mapping(Nettrace *net, const NetEvent *event);
+void net_read_mapping_metadata(Nettrace *net, const NetEvent *event);
+void net_read_symbol(Nettrace *net, const NetEvent *event);
+
+/* mappings.c */
+void net_replay_mappings(Nettrace *net);
+
+/* runtime.c */
+void net_read_method(Nettrace *net, const NetEvent *event);
+void net_read_module(Nettrace *net, const NetEvent *event);
+void net_read_process_info(Nettrace *net, const NetEvent *event);
+void net_replay_methods(Nettrace *net);
+
+/* replay.c */
+void net_replay_processes(Nettrace *net);
+/* Returns when the last sample or wait ended. */
+Time net_replay_activity(Nettrace *net);
+
+#endif
