@@ -63,7 +63,8 @@ TdCode td_begin(TdTrace *trace, const char *name, uint64_t size, const char *opt
                  "Reading the trace failed earlier. Start again with a new one.");
   }
   if (context_ok(context))
-    trace->loader = loader_begin(&trace->trace, bytes_of(name ? name : ""), size);
+    trace->loader =
+        loader_begin(&trace->trace, bytes_of(name ? name : ""), size, parsed.load_symbols);
   options_free(&parsed);
   return trace->loader && !context_ok(context) ? end_file(trace) : context->code;
 }

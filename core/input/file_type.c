@@ -4,6 +4,8 @@
 #include "base/unicode.h"
 #include "import/importer.h"
 #include "input/foreign.h"
+#include "symbols/reader.h"
+#include "unpack/cabinet.h"
 #include "unpack/collector.h"
 #include "unpack/gzip.h"
 #include "unpack/inflater.h"
@@ -20,7 +22,9 @@ static bool is_text(Bytes head) {
 FileType file_type(Bytes head) {
   if (gzip_sniff(head)) return FILE_GZIP;
   if (zip_sniff(head)) return FILE_ZIP;
+  if (cabinet_sniff(head)) return FILE_CABINET;
   if (foreign_file_problem(head)) return FILE_OTHER;
+  if (symbol_reader_for(head)) return FILE_SYMBOLS;
   if (importer_for(head)) return FILE_TRACE;
   return is_text(head) ? FILE_NOTES : FILE_OTHER;
 }
@@ -42,6 +46,9 @@ TdFileKind file_kind(Context *context, Bytes head) {
     case FILE_ZIP:
     case FILE_TRACE:
       return TD_FILE_TRACE;
+    case FILE_CABINET:
+    case FILE_SYMBOLS:
+      return TD_FILE_SYMBOLS;
     case FILE_NOTES:
       return TD_FILE_NOTES;
     default:

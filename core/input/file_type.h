@@ -5,7 +5,15 @@
 #include "base/bytes.h"
 #include "base/context.h"
 
-typedef enum { FILE_OTHER, FILE_GZIP, FILE_ZIP, FILE_TRACE, FILE_NOTES } FileType;
+typedef enum {
+  FILE_OTHER,
+  FILE_GZIP,
+  FILE_ZIP,
+  FILE_CABINET,
+  FILE_TRACE,
+  FILE_SYMBOLS,
+  FILE_NOTES
+} FileType;
 
 /* `head` is the first TD_HEAD_SIZE bytes, or all of a smaller file. */
 FileType file_type(Bytes head);

@@ -29,6 +29,14 @@ static const struct {
      "of .netperf, record with a current dotnet-trace."},
     {SIGNATURE(0, "SIMPLEPERF"),
      "is simpleperf's protobuf report. Open the perf.data that it was made from."},
+    {SIGNATURE(0, "BSJB"),
+     "is a portable PDB, which describes .NET IL and has no native addresses. Managed code is "
+     "named from the trace's own events."},
+    {SIGNATURE(0, "Microsoft MSFZ Container"),
+     "is a compressed PDB (MSFZ), which tracedrop does not read. Convert it to a plain PDB."},
+    {SIGNATURE(0, "Microsoft C/C++ program database 2"),
+     "is a PDB of version 2, from before 2002, which tracedrop does not read."},
+    {SIGNATURE(0, "MZ\x90\0"), "is a Windows program or library. Its symbols are in its PDB."},
     {SIGNATURE(0, "version https://git-lfs"),
      "is a Git LFS pointer, not the file that it stands for. Run \"git lfs pull\"."},
 };

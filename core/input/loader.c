@@ -4,12 +4,15 @@
 #include "base/bounds.h"
 #include "input/file_type.h"
 #include "input/foreign.h"
+#include "input/symbol_import.h"
 #include "input/trace_import.h"
+#include "unpack/cabinet.h"
 #include "unpack/collector.h"
 #include "unpack/gzip.h"
 #include "unpack/zip.h"
 
 #define FORMATS "ETL, Perfetto, nettrace, perf.data or pprof"
+#define TRACE_FIRST "Open a trace first, or both together."
 enum { LONGEST_NAME = 200 };
 
 struct Loader {
@@ -23,7 +26,10 @@ struct Loader {
   bool had_trace;
   TraceImport import;
   NotedTypes notes;
+  bool load_symbols;
+  SymbolImport symbols;
   bool has_archive;
+  bool has_early_symbols;
   VEC(StringId) problems; /* Of containers. Warnings if the trace opens, else the reason why not. */
   StringId refusal;       /* Why a part could not be read. */
 };
@@ -86,9 +92,26 @@ static Stream *open_trace(Part *part, Bytes head) {
   return stream;
 }
 
+static Stream *open_symbols(Part *part, Bytes head) {
+  Loader *loader = part->loader;
+  const SymbolReader *reader = symbol_reader_for(head);
+  Bytes name = buffer_bytes(&part->name);
+  if (!loader->had_trace) {
+    if (!loader->has_archive) refuse(part, "holds symbols, not a trace. " TRACE_FIRST);
+    loader->has_early_symbols = true;
+    if (!loader->has_archive || !loader->load_symbols) return NULL;
+  }
+  if (part->depth || !reader->advance || loader->size == TD_SIZE_UNKNOWN ||
+      head.size < TD_HEAD_SIZE)
+    return symbol_import_open(&loader->symbols, reader, name);
+  symbol_import_open_ranges(&loader->symbols, reader, name, loader->size, head);
+  return NULL;
+}
+
 static Stream *open_target(Part *part, Bytes head) {
   FileType type = file_type(head);
-  if ((type == FILE_GZIP || type == FILE_ZIP) && part->depth == LIMIT_NESTING) {
+  bool is_container = type == FILE_GZIP || type == FILE_ZIP || type == FILE_CABINET;
+  if (is_container && part->depth == LIMIT_NESTING) {
     unpacked_report(&part->unpacked, "%s is packed more than the limit of %d times over.",
                     buffer_cstring(&part->name), LIMIT_NESTING);
     return NULL;
@@ -99,6 +122,10 @@ static Stream *open_target(Part *part, Bytes head) {
     case FILE_ZIP:
       part->loader->has_archive = true;
       return zip_open(&part->unpacked);
+    case FILE_CABINET:
+      return cabinet_open(&part->unpacked);
+    case FILE_SYMBOLS:
+      return open_symbols(part, head);
     case FILE_TRACE:
       return open_trace(part, head);
     case FILE_NOTES:
@@ -178,23 +205,37 @@ static Stream *open_part(Loader *loader, Bytes name, int depth, bool in_archive)
   return &part->stream;
 }
 
-Loader *loader_begin(Trace *trace, Bytes name, uint64_t size) {
+Loader *loader_begin(Trace *trace, Bytes name, uint64_t size, bool load_symbols) {
   Loader *loader = NEW(trace->context, Loader, 1);
   if (!loader) return NULL;
-  *loader = (Loader){trace, size, .name.context = trace->context,
-                     .had_trace = trace->format != NULL, .import.trace = trace};
+  *loader = (Loader){trace,
+                     size,
+                     .name.context = trace->context,
+                     .had_trace = trace->format != NULL,
+                     .import.trace = trace,
+                     .load_symbols = load_symbols,
+                     .symbols.trace = trace};
   buffer_append(&loader->name, name.size ? bytes_first(name, LONGEST_NAME) : BYTES("The file"));
   loader->root = open_part(loader, buffer_bytes(&loader->name), 0, false);
   return loader;
 }
 
 size_t loader_wanted(const Loader *loader, TdRange *ranges, size_t most) {
+  if (loader->symbols.by_ranges) return symbol_import_wanted(&loader->symbols, ranges, most);
   if (!most || !loader->root || loader->root->satisfied || loader->offset >= loader->size) return 0;
-  ranges[0] = (TdRange){loader->offset, loader->size - loader->offset};
+  /* A later file may well be a large PDB, of which little is needed. */
+  bool head_only =
+      loader->had_trace && loader->size != TD_SIZE_UNKNOWN && loader->offset < TD_HEAD_SIZE;
+  uint64_t end = head_only ? MIN(loader->size, TD_HEAD_SIZE) : loader->size;
+  ranges[0] = (TdRange){loader->offset, end - loader->offset};
   return 1;
 }
 
 void loader_feed(Loader *loader, uint64_t offset, Bytes data) {
+  if (loader->symbols.by_ranges) {
+    symbol_import_feed(&loader->symbols, offset, data);
+    return;
+  }
   if (offset > loader->offset) return;
   data = bytes_first(bytes_from(data, loader->offset - offset), loader->size - loader->offset);
   loader->offset += data.size;
@@ -207,13 +248,17 @@ static void fail_with_reason(Loader *loader) {
   if (loader->problems.count) {
     context_fail(trace->context, TD_BAD_INPUT, "%s cannot be read. %.*s", name,
                  BYTES_ARGS(trace_text(trace, loader->problems.items[0])));
+  } else if (loader->had_trace && loader->symbols.refusal) {
+    context_fail(trace->context, TD_BAD_INPUT, "%.*s",
+                 BYTES_ARGS(trace_text(trace, loader->symbols.refusal)));
   } else if (loader->refusal) {
     context_fail(trace->context, TD_BAD_INPUT, "%.*s",
                  BYTES_ARGS(trace_text(trace, loader->refusal)));
   } else {
     const char *problem =
         loader->had_trace ? "holds no list of Chrome processes, as UIforETW writes, and no symbols."
-        : loader->has_archive ? "is a zip that holds no trace (" FORMATS ")."
+        : loader->has_early_symbols ? "holds symbols, but no trace. " TRACE_FIRST
+        : loader->has_archive       ? "is a zip that holds no trace (" FORMATS ")."
         : loader->notes.count ? "is UIforETW's list of Chrome processes. Open it with its .etl."
                               : "is not a trace that tracedrop reads (" FORMATS ").";
     context_fail(trace->context, TD_BAD_INPUT, "%s %s", name, problem);
@@ -228,17 +273,23 @@ void loader_finish(Loader *loader) {
       context_ok(context)) {
     unpacked_report(&((Part *)loader->root)->unpacked,
                     "The file is cut short at byte %llu of %llu.",
-                    (unsigned long long)loader->offset, (unsigned long long)loader->size);
+                    (unsigned long long)missing.offset, (unsigned long long)loader->size);
   }
   stream_close(&loader->root);
   if (!loader->had_trace && loader->problems.count) trace->is_partial = true;
   trace_import_finish(&loader->import);
 
-  if (loader->had_trace ? loader->notes.count == 0 : !trace->format) fail_with_reason(loader);
+  symbol_import_finish(&loader->symbols);
+
+  /* Part of a symbol file could give wrong names. */
+  bool has_symbols = loader->symbols.used_count && (loader->has_archive || !loader->problems.count);
+  if (loader->had_trace ? !loader->notes.count && !has_symbols : !trace->format)
+    fail_with_reason(loader);
   if (context_ok(context)) chrome_notes_apply(trace, &loader->notes);
   for (uint32_t i = 0; i < loader->problems.count && context_ok(context); i++) {
     trace_warn(trace, "%.*s", BYTES_ARGS(trace_text(trace, loader->problems.items[i])));
   }
+  symbol_import_commit(&loader->symbols);
   VEC_FREE(context, &loader->notes);
   VEC_FREE(context, &loader->problems);
   buffer_free(&loader->name);

@@ -75,6 +75,14 @@ typedef enum {
 /* How Android's runtime uses a mapping. */
 typedef enum { ART_NONE, ART_AOT, ART_JIT, ART_INTERPRETED, ART_RUNTIME } ArtKind;
 
+/* Where an ELF file's code lies. An ELF file tells it; a Breakpad file needs it. */
+typedef struct {
+  bool is_known;
+  bool is_assumed;     /* Frames were named as if both numbers were 0. */
+  uint64_t base;       /* The lowest address that is loaded. */
+  uint64_t code_shift; /* From a file offset to the distance from `base`. */
+} ElfLayout;
+
 typedef struct {
   StringId path;
   StringId name;        /* The path's last part, unless the importer gives one. */
@@ -86,6 +94,7 @@ typedef struct {
   uint64_t size;
   Addressing addressing;
   ArtKind art;
+  ElfLayout layout;
 } Module;
 
 typedef struct {

@@ -39,6 +39,13 @@ void inflater_destroy(Inflater *inflater) {
 
 void inflater_reset(Inflater *inflater) { inflateReset(&inflater->zlib); }
 
+bool inflater_restart(Inflater *inflater) {
+  uInt size = 0;
+  return inflateGetDictionary(&inflater->zlib, inflater->output, &size) == Z_OK &&
+         inflateReset(&inflater->zlib) == Z_OK &&
+         inflateSetDictionary(&inflater->zlib, inflater->output, size) == Z_OK;
+}
+
 InflateResult inflater_feed(Inflater *inflater, Bytes *input, Stream *out) {
   z_stream *zlib = &inflater->zlib;
   do {

@@ -14,6 +14,8 @@ Inflater *inflater_create(Context *context, DeflateWrapper wrapper);
 void inflater_destroy(Inflater *inflater);
 /* Makes it ready for another stream. */
 void inflater_reset(Inflater *inflater);
+/* The same for a raw stream that may refer back into what the last one made. */
+bool inflater_restart(Inflater *inflater);
 
 /* Takes what it uses off `input`: all of it, unless the stream ends or `out` is satisfied. */
 InflateResult inflater_feed(Inflater *inflater, Bytes *input, Stream *out);

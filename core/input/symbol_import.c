@@ -1,0 +1,214 @@
+#include "input/symbol_import.h"
+
+#include "base/bounds.h"
+
+/* What is held beside a trace that is still being read, which has first claim to memory. */
+enum { MOST_HELD = 1 << 30, HELD_SHARE_OF_BUDGET = 4, LONGEST_LINE = 1 << 20 };
+
+struct SymbolFile {
+  Stream stream;
+  SymbolImport *import;
+  const SymbolReader *reader;
+  void *state; /* The reader's, while it runs. */
+  Lookup lookup;
+  SparseFile bytes;
+  Buffer line; /* The start of one that has not ended. */
+  bool is_used;
+};
+
+/* Frees all but the answers. */
+static void stop(SymbolFile *file) {
+  if (file->state) file->reader->destroy(file->state);
+  file->state = NULL;
+  sparse_free(&file->bytes);
+  buffer_free(&file->line);
+  file->stream.satisfied = true;
+}
+
+/* Turns a failure of the reader into a refusal of its file alone. */
+static void contain_failure(SymbolFile *file) {
+  SymbolImport *import = file->import;
+  Context *context = import->trace->context;
+  if (context_ok(context)) return;
+  stop(file);
+  lookup_free(&file->lookup);
+  if (context->code != TD_BAD_INPUT) return;
+  char message[sizeof context->message];
+  memcpy(message, context->message, sizeof message);
+  context_clear(context);
+  StringId problem = trace_string(import->trace, bytes_of(message));
+  if (!import->refusal) import->refusal = problem;
+  if (!file->lookup.is_unmatched && import->problems.count < LIMIT_WARNINGS)
+    VEC_PUSH(context, &import->problems, problem);
+}
+
+static void pass_line(SymbolFile *file, Bytes line) {
+  if (bytes_ends(line, BYTES("\r"))) line.size--;
+  file->reader->read_line(file->state, bytes_first(line, LONGEST_LINE));
+}
+
+static void pass_text(SymbolFile *file, Bytes text) {
+  while (text.size && context_ok(file->line.context)) {
+    const uint8_t *end = memchr(text.data, '\n', text.size);
+    Bytes line = end ? bytes_first(text, (size_t)(end - text.data)) : text;
+    text = bytes_from(text, (uint64_t)line.size + 1);
+    if (file->line.size || !end) {
+      buffer_append(&file->line, bytes_first(line, LONGEST_LINE - file->line.size));
+      line = buffer_bytes(&file->line);
+    }
+    if (!end) return;
+    pass_line(file, line);
+    buffer_reset(&file->line);
+  }
+}
+
+static void conclude(SymbolFile *file) {
+  Context *context = file->line.context;
+  if (context_ok(context) && file->line.size) pass_line(file, buffer_bytes(&file->line));
+  if (context_ok(context) && file->reader->finish) file->reader->finish(file->state);
+  file->is_used = context_ok(context);
+  file->import->used_count += file->is_used;
+  stop(file);
+}
+
+static void advance(SymbolFile *file) {
+  Context *context = file->line.context;
+  if (context_ok(context)) file->reader->advance(file->state, &file->bytes);
+  if (file->bytes.is_overrun && (context_ok(context) || context->code == TD_BAD_INPUT)) {
+    /* Whatever the reader made of the zeros that it got, this is the cause. */
+    context_clear(context);
+    file->lookup.is_unmatched = false;
+    lookup_refuse(&file->lookup,
+                  "is cut short or damaged: it refers to bytes past its end at %llu.",
+                  (unsigned long long)file->bytes.size);
+  }
+  if (context_ok(context) && !sparse_end_round(&file->bytes)) conclude(file);
+}
+
+static void read_held(SymbolFile *file) {
+  file->state = file->reader->begin(&file->lookup);
+  if (file->reader->advance) {
+    advance(file);
+  } else {
+    uint8_t chunk[4096];
+    for (uint64_t at = 0; at < file->bytes.size && context_ok(file->line.context);) {
+      size_t size = (size_t)MIN(sizeof chunk, file->bytes.size - at);
+      if (sparse_read(&file->bytes, at, size, chunk)) pass_text(file, (Bytes){chunk, size});
+      at += size;
+    }
+    conclude(file);
+  }
+  contain_failure(file);
+}
+
+static void hold_beside_trace(SymbolFile *file, Bytes chunk) {
+  SymbolImport *import = file->import;
+  uint64_t share = import->trace->context->settings.memory_budget / HELD_SHARE_OF_BUDGET;
+  if (import->held_size + chunk.size <= (share ? MIN(share, MOST_HELD) : MOST_HELD)) {
+    import->held_size += chunk.size;
+    sparse_append(&file->bytes, chunk);
+  } else {
+    import->held_size -= file->bytes.size;
+    lookup_refuse(&file->lookup, "is too large to read from the archive. Unpack it and add it.");
+  }
+}
+
+static void file_write(Stream *stream, Bytes chunk) {
+  SymbolFile *file = (SymbolFile *)stream;
+  if (!context_ok(file->line.context)) return;
+  if (file->state) {
+    pass_text(file, chunk);
+  } else if (file->import->trace->format) {
+    sparse_append(&file->bytes, chunk);
+  } else {
+    hold_beside_trace(file, chunk);
+  }
+  contain_failure(file);
+}
+
+static void file_close(Stream *stream) {
+  SymbolFile *file = (SymbolFile *)stream;
+  if (stream->satisfied || !context_ok(file->line.context)) return;
+  if (file->state) {
+    conclude(file);
+    contain_failure(file);
+  } else if (file->import->trace->format) {
+    read_held(file);
+  }
+}
+
+static SymbolFile *add_file(SymbolImport *import, const SymbolReader *reader, Bytes name) {
+  Trace *trace = import->trace;
+  SymbolFile *file = NEW(trace->context, SymbolFile, 1);
+  if (!file || !VEC_PUSH(trace->context, &import->files, file)) {
+    memory_free(trace->context, file);
+    return NULL;
+  }
+  *file = (SymbolFile){
+      .stream = {file_write, file_close, false},
+      .import = import,
+      .reader = reader,
+      .lookup = {.trace = trace, .file_name = trace_string(trace, path_base_name(name))},
+      .bytes.context = trace->context,
+      .line.context = trace->context};
+  return file;
+}
+
+Stream *symbol_import_open(SymbolImport *import, const SymbolReader *reader, Bytes name) {
+  SymbolFile *file = add_file(import, reader, name);
+  if (!file) return NULL;
+  if (import->trace->format && reader->read_line) {
+    file->state = reader->begin(&file->lookup);
+    contain_failure(file);
+  }
+  return &file->stream;
+}
+
+void symbol_import_open_ranges(SymbolImport *import, const SymbolReader *reader, Bytes name,
+                               uint64_t size, Bytes head) {
+  SymbolFile *file = import->by_ranges = add_file(import, reader, name);
+  if (!file) return;
+  sparse_append(&file->bytes, head);
+  file->bytes.size = size;
+  file->state = reader->begin(&file->lookup);
+  advance(file);
+  contain_failure(file);
+}
+
+size_t symbol_import_wanted(const SymbolImport *import, TdRange *ranges, size_t most) {
+  return sparse_wanted(&import->by_ranges->bytes, ranges, most);
+}
+
+void symbol_import_feed(SymbolImport *import, uint64_t offset, Bytes data) {
+  SymbolFile *file = import->by_ranges;
+  if (!file->state || !sparse_supply(&file->bytes, offset, data)) return;
+  advance(file);
+  contain_failure(file);
+}
+
+void symbol_import_finish(SymbolImport *import) {
+  Trace *trace = import->trace;
+  for (uint32_t i = 0; i < import->files.count && trace->format && context_ok(trace->context);
+       i++) {
+    SymbolFile *file = import->files.items[i];
+    if (!file->stream.satisfied && file != import->by_ranges) read_held(file);
+  }
+}
+
+void symbol_import_commit(SymbolImport *import) {
+  Trace *trace = import->trace;
+  Context *context = trace->context;
+  bool is_wanted = context_ok(context);
+  for (uint32_t i = 0; i < import->problems.count && is_wanted; i++)
+    trace_warn(trace, "%.*s", BYTES_ARGS(trace_text(trace, import->problems.items[i])));
+  is_wanted = context_ok(context);
+  for (uint32_t i = 0; i < import->files.count; i++) {
+    SymbolFile *file = import->files.items[i];
+    if (is_wanted && file->is_used) lookup_commit(&file->lookup);
+    stop(file);
+    lookup_free(&file->lookup);
+    memory_free(context, file);
+  }
+  VEC_FREE(context, &import->files);
+  VEC_FREE(context, &import->problems);
+}

@@ -1,0 +1,173 @@
+#include "symbols/lookup.h"
+
+#include <assert.h>
+
+#include "base/sort.h"
+#include "model/code.h"
+
+void lookup_select(Lookup *lookup, ModuleId module) {
+  VEC_PUSH(lookup->trace->context, &lookup->modules, module);
+}
+
+/* For each module, whether it is selected. NULL after failing the context. */
+static bool *selection_of(const Lookup *lookup) {
+  bool *selected = NEW(lookup->trace->context, bool, lookup->trace->modules.count);
+  for (uint32_t i = 0; selected && i < lookup->modules.count; i++)
+    selected[lookup->modules.items[i]] = true;
+  return selected;
+}
+
+static int compare_frames(const void *a, const void *b, const void *user) {
+  (void)user;
+  return COMPARE(((const WantedFrame *)a)->address, ((const WantedFrame *)b)->address);
+}
+
+void lookup_collect(Lookup *lookup, Translate translate, void *user) {
+  Trace *trace = lookup->trace;
+  Context *context = trace->context;
+  assert(lookup->frames.count == 0);
+  bool *selected = selection_of(lookup);
+  for (FrameId id = 1; id < trace->frames.count && context_ok(context); id++) {
+    const Frame *frame = trace_frame(trace, id);
+    if (!selected[frame->module] || (frame->address == 0 && frame->is_return)) continue;
+    uint64_t address = frame->address - frame->is_return;
+    if (!translate || translate(user, &trace->modules.items[frame->module], &address))
+      VEC_PUSH(context, &lookup->frames, (WantedFrame){address, id});
+  }
+  memory_free(context, selected);
+  VEC_SORT(context, &lookup->frames, compare_frames, NULL);
+  for (uint32_t i = 0; i < lookup->frames.count && context_ok(context); i++) {
+    uint64_t address = lookup->frames.items[i].address;
+    if (i == 0 || address != lookup->frames.items[i - 1].address)
+      VEC_PUSH(context, &lookup->addresses, (Wanted){.address = address});
+  }
+}
+
+uint32_t lookup_first_from(const Lookup *lookup, uint64_t address) {
+  uint32_t low = 0;
+  for (uint32_t high = lookup->addresses.count; low < high;) {
+    uint32_t middle = low + (high - low) / 2;
+    if (lookup->addresses.items[middle].address < address) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+void lookup_name(Lookup *lookup, uint32_t index, const SourceLine *lines, size_t count) {
+  Trace *trace = lookup->trace;
+  assert(index < lookup->addresses.count && count <= UINT16_MAX);
+  Wanted *wanted = &lookup->addresses.items[index];
+  wanted->first_line = trace->lines.count;
+  wanted->line_count = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!lines[i].function) continue;
+    SourceLine *line = COLUMN_ADD(trace->context, &trace->lines, SourceLine);
+    if (!line) return;
+    *line = lines[i];
+    wanted->line_count++;
+  }
+}
+
+static Buffer sentence(const Lookup *lookup, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+static Buffer sentence(const Lookup *lookup, const char *format, va_list arguments) {
+  Buffer text = {.context = lookup->trace->context};
+  buffer_printf(&text, "%.*s ", BYTES_ARGS(trace_text(lookup->trace, lookup->file_name)));
+  buffer_vprintf(&text, format, arguments);
+  return text;
+}
+
+void lookup_warn(Lookup *lookup, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  Buffer text = sentence(lookup, format, arguments);
+  va_end(arguments);
+  VEC_PUSH(text.context, &lookup->warnings, trace_string(lookup->trace, buffer_bytes(&text)));
+  buffer_free(&text);
+}
+
+bool lookup_refuse(Lookup *lookup, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  Buffer text = sentence(lookup, format, arguments);
+  va_end(arguments);
+  context_fail(text.context, TD_BAD_INPUT, "%s", buffer_cstring(&text));
+  buffer_free(&text);
+  return false;
+}
+
+/* 0 without a name. Inlined functions count for more than a line. */
+static uint32_t richness(const Trace *trace, const Frame *frame) {
+  if (!frame->line_count) return frame->recorded.function ? 2 + (frame->recorded.line != 0) : 0;
+  return 2U * frame->line_count + (frame_line(trace, frame, 0).line != 0);
+}
+
+static void name_frame(const Lookup *lookup, Frame *frame, const Wanted *wanted) {
+  Frame named = *frame;
+  named.from_symbol_file = true;
+  named.first_line = wanted->first_line;
+  named.line_count = wanted->line_count;
+  uint32_t before = richness(lookup->trace, frame);
+  if (!before || (!lookup->only_fills_gaps && richness(lookup->trace, &named) >= before))
+    *frame = named;
+}
+
+/* Takes back names that rest on a layout which has turned out to be wrong. */
+static void revoke_names(Trace *trace, ModuleId id) {
+  for (FrameId at = 1; at < trace->frames.count; at++) {
+    Frame *frame = trace_frame(trace, at);
+    if (frame->module != id || !frame->from_symbol_file) continue;
+    frame->from_symbol_file = false;
+    frame->line_count = 0;
+  }
+  Module *module = &trace->modules.items[id];
+  trace_warn(trace, "The names from %.*s were misplaced, and are gone. Add that file again.",
+             BYTES_ARGS(trace_text(trace, module->symbol_file)));
+  module->symbol_file = 0;
+}
+
+static void commit_module(const Lookup *lookup, ModuleId id) {
+  Module *module = &lookup->trace->modules.items[id];
+  ElfLayout layout = lookup->layout;
+  uint64_t shift = module->addressing == ADDRESS_ELF ? layout.base : layout.code_shift;
+  if (layout.is_known && module->layout.is_assumed && shift) revoke_names(lookup->trace, id);
+  if (layout.is_known || (layout.is_assumed && !module->layout.is_known)) module->layout = layout;
+  if (!module->symbol_file || !lookup->only_fills_gaps) module->symbol_file = lookup->file_name;
+}
+
+void lookup_commit(const Lookup *lookup) {
+  Trace *trace = lookup->trace;
+  for (uint32_t i = 0; i < lookup->modules.count; i++) {
+    if (lookup->modules.items[i]) commit_module(lookup, lookup->modules.items[i]);
+  }
+  const Wanted *wanted = lookup->addresses.items;
+  for (uint32_t i = 0; i < lookup->frames.count; i++) {
+    WantedFrame frame = lookup->frames.items[i];
+    if (wanted->address != frame.address) wanted++;
+    if (wanted->line_count) name_frame(lookup, trace_frame(trace, frame.frame), wanted);
+  }
+  for (uint32_t i = 0; i < lookup->warnings.count; i++)
+    trace_warn(trace, "%.*s", BYTES_ARGS(trace_text(trace, lookup->warnings.items[i])));
+}
+
+void lookup_free(Lookup *lookup) {
+  Context *context = lookup->trace->context;
+  VEC_FREE(context, &lookup->addresses);
+  VEC_FREE(context, &lookup->modules);
+  VEC_FREE(context, &lookup->frames);
+  VEC_FREE(context, &lookup->warnings);
+}
+
+bool take_hex(Bytes *rest, uint64_t *value) {
+  size_t count = 0;
+  for (*value = 0; count < rest->size; count++) {
+    uint8_t c = to_lower(rest->data[count]);
+    if (!is_digit(c) && (c < 'a' || c > 'f')) break;
+    *value = *value << 4 | (uint64_t)(is_digit(c) ? c - '0' : c - 'a' + 10);
+  }
+  *rest = bytes_from(*rest, count);
+  return count >= 1 && count <= 16;
+}

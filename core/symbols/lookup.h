@@ -1,0 +1,72 @@
+/* The addresses that one symbol file is asked about, and its answers. No frame or module changes
+ * until lookup_commit. Start with `Lookup lookup = {trace, file_name}`. */
+#ifndef TD_SYMBOLS_LOOKUP_H
+#define TD_SYMBOLS_LOOKUP_H
+
+#include "model/trace.h"
+
+enum { LIMIT_INLINE_DEPTH = 256 };
+
+typedef struct {
+  uint64_t address;
+  uint32_t first_line; /* A row of Trace.lines. */
+  uint16_t line_count; /* 0: not named. */
+} Wanted;
+
+typedef struct {
+  uint64_t address;
+  FrameId frame;
+} WantedFrame;
+
+typedef struct {
+  Trace *trace;
+  StringId file_name;    /* Without its folder. */
+  VEC(Wanted) addresses; /* Rising and distinct, once collected. */
+
+  /* For a reader to set. */
+  bool only_fills_gaps; /* Its names are a last resort, and replace none. */
+  ElfLayout layout;     /* What it learned, or had to assume, about the selected modules. */
+
+  bool is_unmatched; /* It was refused for being of no use to this trace. */
+  VEC(ModuleId) modules;
+  VEC(WantedFrame) frames;
+  VEC(StringId) warnings;
+} Lookup;
+
+/* Whose symbols a file holds. */
+typedef struct {
+  Bytes id;         /* Hex of either case. May be empty. */
+  bool is_breakpad; /* `id` may be the Breakpad form of an ELF build id. */
+  bool is_windows;
+  Bytes name; /* Of the module or its PDB, where the file states it. */
+} SymbolIdentity;
+
+/* Selects the modules with that id, or else those of that name that have none. If there are
+ * neither, refuses the file and gives false. */
+bool lookup_match(Lookup *lookup, SymbolIdentity identity);
+/* For formats without ids. Module 0 stands for the frames that have no module. */
+void lookup_select(Lookup *lookup, ModuleId module);
+
+/* Turns a frame's address into the file's terms. False leaves the frame out. */
+typedef bool (*Translate)(void *user, const Module *module, uint64_t *address);
+/* Fills in `addresses` from the selected modules' frames, once. A return address counts as the one
+ * before it. `translate` may be NULL. */
+void lookup_collect(Lookup *lookup, Translate translate, void *user);
+/* The index of the first address that is not below `address`, or their count. */
+uint32_t lookup_first_from(const Lookup *lookup, uint64_t address);
+/* Names the address at `index`. `lines` are innermost first, and ready to show. */
+void lookup_name(Lookup *lookup, uint32_t index, const SourceLine *lines, size_t count);
+
+/* These take the rest of a sentence that begins with the file's name. A warning is given only if
+ * the file is used. lookup_refuse fails the context, and gives false. */
+void lookup_warn(Lookup *lookup, const char *format, ...) PRINTF_LIKE(2);
+bool lookup_refuse(Lookup *lookup, const char *format, ...) PRINTF_LIKE(2);
+
+/* Gives the frames their names, but for those that have richer ones. */
+void lookup_commit(const Lookup *lookup);
+void lookup_free(Lookup *lookup);
+
+/* Takes leading hex digits off `rest`. False if there are none, or more than 16. */
+bool take_hex(Bytes *rest, uint64_t *value);
+
+#endif

@@ -1,0 +1,100 @@
+/* Finds the modules that a symbol file is for. */
+#include "symbols/lookup.h"
+
+enum { GUID_DIGITS = 32, LONGEST_SHOWN = 100 };
+
+/* Breakpad cuts or pads a build id to 16 bytes, prints them as a GUID, and adds the age 0. */
+static bool is_breakpad_form(Bytes id, Bytes build_id) {
+  static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
+  if (id.size != GUID_DIGITS + 1 || id.data[GUID_DIGITS] != '0') return false;
+  for (size_t i = 0; i < GUID_DIGITS; i++) {
+    size_t from = (size_t)order[i / 2] * 2 + i % 2;
+    if (to_lower(id.data[i]) != (from < build_id.size ? build_id.data[from] : '0')) return false;
+  }
+  return true;
+}
+
+/* Older versions of perf pad a short build id with zeros. */
+static bool is_padded_form(Bytes build_id, Bytes id) {
+  if (id.size < 16 || !bytes_starts_loosely(build_id, id)) return false;
+  for (size_t i = id.size; i < build_id.size; i++) {
+    if (build_id.data[i] != '0') return false;
+  }
+  return true;
+}
+
+static bool has_id(const Trace *trace, const Module *module, SymbolIdentity identity) {
+  Bytes recorded = trace_text(trace, module->build_id);
+  if (recorded.size == 0) return false;
+  if (bytes_equal_loosely(recorded, identity.id)) return true;
+  if (identity.is_windows || module->addressing == ADDRESS_RVA) return false;
+  return identity.is_breakpad ? is_breakpad_form(identity.id, recorded)
+                              : is_padded_form(recorded, identity.id);
+}
+
+/* What "a.dll", "a.pdb", "a.pd_" and "a.sym.gz" have in common. */
+static Bytes stem(Bytes name) {
+  static const char *const endings[] = {".gz",  ".sym", ".debug", ".dbg", ".pdb",
+                                        ".pd_", ".dll", ".exe",   ".sys"};
+  for (size_t i = 0; i < COUNT_OF(endings); i++) {
+    Bytes ending = bytes_of(endings[i]);
+    if (bytes_ends_loosely(name, ending)) name.size -= ending.size;
+  }
+  return name;
+}
+
+static bool has_name(const Trace *trace, const Module *module, Bytes name) {
+  name = stem(name);
+  return name.size && (bytes_equal_loosely(stem(trace_text(trace, module->name)), name) ||
+                       bytes_equal_loosely(stem(trace_text(trace, module->debug_name)), name));
+}
+
+static void append_id(Buffer *out, Bytes id, bool in_capitals) {
+  if (id.size == 0) buffer_append(out, BYTES("none"));
+  for (size_t i = 0; i < MIN(id.size, LONGEST_SHOWN); i++) {
+    uint8_t c = id.data[i];
+    buffer_append_byte(out, in_capitals && c >= 'a' && c <= 'f' ? (uint8_t)(c - 32) : c);
+  }
+}
+
+static bool refuse_unmatched(Lookup *lookup, SymbolIdentity identity, const Module *namesake) {
+  Trace *trace = lookup->trace;
+  Buffer ids = {.context = trace->context};
+  append_id(&ids, identity.id, identity.is_windows);
+  if (namesake) {
+    buffer_printf(&ids, ", but the trace's %.*s has ",
+                  BYTES_ARGS(bytes_first(trace_text(trace, namesake->name), LONGEST_SHOWN)));
+    append_id(&ids, trace_text(trace, namesake->build_id), namesake->addressing == ADDRESS_RVA);
+  }
+  lookup->is_unmatched = true;
+  lookup_refuse(lookup, "%s: its id is %s.",
+                namesake ? "is from another build" : "matches no module of the trace",
+                buffer_cstring(&ids));
+  buffer_free(&ids);
+  return false;
+}
+
+bool lookup_match(Lookup *lookup, SymbolIdentity identity) {
+  Trace *trace = lookup->trace;
+  for (ModuleId id = 1; id < trace->modules.count; id++) {
+    if (has_id(trace, &trace->modules.items[id], identity)) lookup_select(lookup, id);
+  }
+  if (lookup->modules.count) return context_ok(trace->context);
+
+  Bytes name = identity.name.size ? identity.name : trace_text(trace, lookup->file_name);
+  const Module *namesake = NULL;
+  for (ModuleId id = 1; id < trace->modules.count; id++) {
+    const Module *module = &trace->modules.items[id];
+    if (!has_name(trace, module, name)) continue;
+    if (module->build_id) {
+      namesake = module;
+    } else if (identity.is_windows == (module->addressing == ADDRESS_RVA)) {
+      lookup_select(lookup, id);
+    }
+  }
+  if (lookup->modules.count == 0) return refuse_unmatched(lookup, identity, namesake);
+  lookup_warn(lookup,
+              "was matched by name alone, since the trace has no id for its module. If it is from "
+              "another build, the function names are wrong.");
+  return context_ok(trace->context);
+}

@@ -1,0 +1,31 @@
+/* A format of symbol file. A reader knows its format and the Lookup, and nothing else.
+ *
+ * It selects the modules that the file is for, collects their addresses, and names those it can. To
+ * refuse a file, it fails the context with TD_BAD_INPUT, as lookup_refuse does. */
+#ifndef TD_SYMBOLS_READER_H
+#define TD_SYMBOLS_READER_H
+
+#include "symbols/lookup.h"
+#include "symbols/sparse_file.h"
+
+typedef struct {
+  /* `head` is the first TD_HEAD_SIZE bytes, or all of a smaller file. */
+  bool (*sniff)(Bytes head);
+  /* A reader, or NULL after failing the context. */
+  void *(*begin)(Lookup *lookup);
+
+  /* A reader has one of these two. A text format takes each line in turn, without its ending. */
+  void (*read_line)(void *reader, Bytes line);
+  /* A binary format goes as far as the bytes at hand allow. It is called again when those that it
+   * missed have come, and is done when it has missed none. */
+  void (*advance)(void *reader, SparseFile *file);
+
+  /* Optional. Not called after a failure. */
+  void (*finish)(void *reader);
+  void (*destroy)(void *reader);
+} SymbolReader;
+
+/* The reader for a file that begins with `head`, or NULL. */
+const SymbolReader *symbol_reader_for(Bytes head);
+
+#endif

@@ -1,0 +1,15 @@
+#include "symbols/reader.h"
+
+extern const SymbolReader breakpad_reader;
+
+/* Formats with a magic number come before those that are known by their shape. */
+static const SymbolReader *const readers[] = {
+    &breakpad_reader,
+};
+
+const SymbolReader *symbol_reader_for(Bytes head) {
+  for (size_t i = 0; i < COUNT_OF(readers); i++) {
+    if (readers[i]->sniff(head)) return readers[i];
+  }
+  return NULL;
+}
