@@ -28,40 +28,55 @@ void etl_read_image(Etl *etl, const EtlEvent *event, LifeEvent life) {
   TIME_LOG_ADD(&etl->code_log, event->time, IMAGE, life, pid, base, size, path, link_time);
 }
 
-static uint64_t hash_pdb(uint64_t time, uint32_t pid, uint64_t base) {
+static uint64_t hash_image_id(uint64_t time, uint32_t pid, uint64_t base) {
   return hash_pair(hash_pair(time, pid), base);
 }
 
 /* An id belongs to the image event with the same time, pid and base, which may be in another file.
  */
-static EtlPdb *find_pdb(const Etl *etl, uint64_t time, uint32_t pid, uint64_t base) {
-  const Index *index = &etl->pdb_index;
-  for (Probe probe = index_probe(index, hash_pdb(time, pid, base)); index_next(index, &probe);) {
-    EtlPdb *pdb = &etl->pdbs.items[probe.id - 1];
-    if (pdb->time == time && pdb->pid == pid && pdb->base == base) return pdb;
+static EtlImageId *find_image_id(const Etl *etl, uint64_t time, uint32_t pid, uint64_t base) {
+  const Index *index = &etl->image_id_index;
+  for (Probe probe = index_probe(index, hash_image_id(time, pid, base));
+       index_next(index, &probe);) {
+    EtlImageId *id = &etl->image_ids.items[probe.id - 1];
+    if (id->time == time && id->pid == pid && id->base == base) return id;
   }
   return NULL;
 }
 
+/* NULL when memory ran out. */
+static EtlImageId *add_image_id(Etl *etl, uint64_t time, uint32_t pid, uint64_t base) {
+  EtlImageId *known = find_image_id(etl, time, pid, base);
+  if (known) return known;
+  if (!VEC_PUSH(etl->context, &etl->image_ids, (EtlImageId){time, base, pid})) return NULL;
+  index_add(etl->context, &etl->image_id_index, hash_image_id(time, pid, base),
+            etl->image_ids.count);
+  return &etl->image_ids.items[etl->image_ids.count - 1];
+}
+
+/* The kernel's own image event often has 0 for the link time. */
+void etl_read_link_time(Etl *etl, const EtlEvent *event) {
+  Cursor payload = cursor_over(event->payload);
+  uint64_t base = cursor_pointer(&payload, event->pointer_size);
+  cursor_skip(&payload, event->pointer_size);
+  uint32_t pid = cursor_u32(&payload);
+  uint32_t link_time = cursor_u32(&payload);
+  EtlImageId *id = etl_was_whole(etl, &payload) ? add_image_id(etl, event->time, pid, base) : NULL;
+  if (id) id->link_time = link_time;
+}
+
 void etl_read_pdb_id(Etl *etl, const EtlEvent *event) {
   Cursor payload = cursor_over(event->payload);
-  EtlPdb pdb = {.time = event->time};
-  pdb.base = cursor_pointer(&payload, event->pointer_size);
-  pdb.pid = cursor_u32(&payload);
+  uint64_t base = cursor_pointer(&payload, event->pointer_size);
+  uint32_t pid = cursor_u32(&payload);
   Bytes guid = cursor_bytes(&payload, 16);
   uint32_t age = cursor_u32(&payload);
-  pdb.name = trace_string(etl->trace, path_base_name(cursor_cstring(&payload)));
-  if (!etl_was_whole(etl, &payload)) return;
-  pdb.build_id = trace_printf(etl->trace, "%08x%04x%04x%016llx%x", load_u32(guid.data),
+  EtlImageId *id = etl_was_whole(etl, &payload) ? add_image_id(etl, event->time, pid, base) : NULL;
+  if (!id) return;
+  id->pdb_name = trace_string(etl->trace, path_base_name(cursor_cstring(&payload)));
+  id->build_id = trace_printf(etl->trace, "%08x%04x%04x%016llx%x", load_u32(guid.data),
                               load_u16(guid.data + 4), load_u16(guid.data + 6),
                               (unsigned long long)__builtin_bswap64(load_u64(guid.data + 8)), age);
-  EtlPdb *known = find_pdb(etl, pdb.time, pdb.pid, pdb.base);
-  if (known) {
-    *known = pdb;
-  } else if (VEC_PUSH(etl->context, &etl->pdbs, pdb)) {
-    index_add(etl->context, &etl->pdb_index, hash_pdb(pdb.time, pdb.pid, pdb.base),
-              etl->pdbs.count);
-  }
 }
 
 void etl_read_volume(Etl *etl, const EtlEvent *event) {
@@ -129,10 +144,12 @@ static void describe_image(Etl *etl, Module *image, const LogRecord *record) {
   image->path = (StringId)record->fields[4];
   image->size = record->fields[3];
   if (record->fields[5]) image->timestamp = (uint32_t)record->fields[5];
-  const EtlPdb *pdb = find_pdb(etl, record->time, (uint32_t)record->fields[1], record->fields[2]);
-  if (!pdb) return;
-  image->build_id = pdb->build_id;
-  image->debug_name = pdb->name;
+  const EtlImageId *id =
+      find_image_id(etl, record->time, (uint32_t)record->fields[1], record->fields[2]);
+  if (id && id->link_time) image->timestamp = id->link_time;
+  if (!id || !id->build_id) return;
+  image->build_id = id->build_id;
+  image->debug_name = id->pdb_name;
 }
 
 static void give_module(Etl *etl, Region *mapping, Module image, Map *drive_paths) {

@@ -253,8 +253,8 @@ static void destroy(void *reader) {
   time_log_free(&etl->code_log);
   time_log_free(&etl->key_log);
   time_log_free(&etl->activity_log);
-  VEC_FREE(context, &etl->pdbs);
-  index_free(context, &etl->pdb_index);
+  VEC_FREE(context, &etl->image_ids);
+  index_free(context, &etl->image_id_index);
   VEC_FREE(context, &etl->volumes);
   map_free(context, &etl->keys[0]);
   map_free(context, &etl->keys[1]);

@@ -47,13 +47,15 @@ typedef struct {
   uint32_t compact_wait;
 } EtlCpu;
 
+/* What merging adds to the image event of this time, base and pid. */
 typedef struct {
   uint64_t time;
   uint64_t base;
   uint32_t pid;
+  uint32_t link_time;
   StringId build_id;
-  StringId name;
-} EtlPdb;
+  StringId pdb_name;
+} EtlImageId;
 
 typedef struct {
   StringId device;
@@ -77,8 +79,8 @@ typedef struct {
   bool has_damage;
 
   TimeLog process_log, thread_log, code_log, key_log, activity_log;
-  VEC(EtlPdb) pdbs;
-  Index pdb_index;
+  VEC(EtlImageId) image_ids;
+  Index image_id_index;
   VEC(EtlVolume) volumes;
   Map keys[2]; /* User, then kernel: a stack key's number, from 1. */
   uint32_t key_count;
@@ -125,6 +127,7 @@ void etl_replay_tasks(Etl *etl);
 
 /* code.c */
 void etl_read_image(Etl *etl, const EtlEvent *event, LifeEvent life);
+void etl_read_link_time(Etl *etl, const EtlEvent *event);
 void etl_read_pdb_id(Etl *etl, const EtlEvent *event);
 void etl_read_volume(Etl *etl, const EtlEvent *event);
 void etl_read_clr_method(Etl *etl, const EtlEvent *event, LifeEvent life);

@@ -51,7 +51,7 @@ static const HeaderKind header_kinds[32] = {
     [18] = {HEADER_MANIFEST, 80, 4}, [19] = {HEADER_MANIFEST, 80, 8},
 };
 
-enum { IMAGE_LOAD = 10, PDB_ID = 36, VOLUME = 35 };
+enum { IMAGE_LOAD = 10, LINK_TIME = 0, PDB_ID = 36, VOLUME = 35 };
 enum { SWITCH = 36, COMPACT_SWITCHES = 37, READY_THREAD = 50, THREAD_NAME = 72 };
 enum { CLR_OLD_OPENING = 139, CLR_OLD_CLOSING = 140, CLR_LOAD = 143, CLR_UNLOAD = 144 };
 enum { SCRIPT_OPENING = 5, SCRIPT_CLOSING = 6, SCRIPT_LOAD = 9, SCRIPT_UNLOAD = 10 };
@@ -85,6 +85,8 @@ static void dispatch_rare_event(Etl *etl, Source source, const EtlEvent *event) 
     etl_read_image(etl, event, etl_life_event(code));
   } else if (source == PROCESS && is_life_event(event)) {
     etl_read_process(etl, event);
+  } else if (source == IMAGE_ID && code == LINK_TIME) {
+    etl_read_link_time(etl, event);
   } else if (source == IMAGE_ID && code == PDB_ID) {
     etl_read_pdb_id(etl, event);
   } else if (source == SYSTEM_CONFIG && code == VOLUME) {
