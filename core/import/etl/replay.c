@@ -2,55 +2,11 @@
 #include "base/varint.h"
 #include "import/etl/etl.h"
 #include "import/etl/stitcher.h"
+#include "import/windows.h"
 #include "model/samples.h"
 #include "model/schedule.h"
 
 enum { USUAL_INTERVAL = 10000, IDLE_PID = 0, SYSTEM_PID = 4 };
-
-/* KWAIT_REASON */
-static const char *const wait_reasons[] = {"Executive",
-                                           "FreePage",
-                                           "PageIn",
-                                           "PoolAllocation",
-                                           "DelayExecution",
-                                           "Suspended",
-                                           "UserRequest",
-                                           "WrExecutive",
-                                           "WrFreePage",
-                                           "WrPageIn",
-                                           "WrPoolAllocation",
-                                           "WrDelayExecution",
-                                           "WrSuspended",
-                                           "WrUserRequest",
-                                           "WrEventPair",
-                                           "WrQueue",
-                                           "WrLpcReceive",
-                                           "WrLpcReply",
-                                           "WrVirtualMemory",
-                                           "WrPageOut",
-                                           "WrRendezvous",
-                                           "WrKeyedEvent",
-                                           "WrTerminated",
-                                           "WrProcessInSwap",
-                                           "WrCpuRateControl",
-                                           "WrCalloutStack",
-                                           "WrKernel",
-                                           "WrResource",
-                                           "WrPushLock",
-                                           "WrMutex",
-                                           "WrQuantumEnd",
-                                           "WrDispatchInt",
-                                           "WrPreempted",
-                                           "WrYieldExecution",
-                                           "WrFastMutex",
-                                           "WrGuardedMutex",
-                                           "WrRundown",
-                                           "WrAlertByThreadId",
-                                           "WrDeferredPreempt",
-                                           "WrPhysicalFault",
-                                           "WrIoRing",
-                                           "WrMdlCache",
-                                           "WrRcu"};
 
 static const Loss unknown_threads = {"Scheduling events skipped because their thread is unknown",
                                      NULL, false};
@@ -152,11 +108,7 @@ static ThreadId scheduled_thread(Replay *replay, uint64_t tid, Time time) {
 }
 
 static StringId wait_reason(Replay *replay, uint8_t code) {
-  if (!replay->reasons[code]) {
-    replay->reasons[code] = code < COUNT_OF(wait_reasons)
-                                ? trace_string(replay->trace, bytes_of(wait_reasons[code]))
-                                : trace_printf(replay->trace, "Reason %u", code);
-  }
+  if (!replay->reasons[code]) replay->reasons[code] = windows_wait_reason(replay->trace, code);
   return replay->reasons[code];
 }
 

@@ -1,0 +1,154 @@
+/* What the trace says of its processes and threads: process trees and track descriptors. */
+#include "import/perfetto/chrome_names.h"
+#include "import/perfetto/perfetto.h"
+
+enum { MAX_TRACK_DEPTH = 32, TYPE_RENDERER = 2, TYPE_EXTENSION = 40 };
+
+static uint32_t add_track(Reader *reader, uint64_t key) {
+  uint32_t row = map_get(&reader->track_by_uuid, key);
+  if (row || !VEC_PUSH(reader->context, &reader->tracks, (Track){0})) return row;
+  map_set(reader->context, &reader->track_by_uuid, key, reader->tracks.count - 1);
+  return reader->tracks.count - 1;
+}
+
+uint32_t track_row(Reader *reader, uint64_t uuid) {
+  return uuid ? add_track(reader, uuid ^ hash_u64(reader->sequence->machine)) : 0;
+}
+
+Owner track_owner(const Reader *reader, uint32_t track) {
+  for (int depth = 0; track && depth < MAX_TRACK_DEPTH; depth++) {
+    if (reader->tracks.items[track].owner.has_process) return reader->tracks.items[track].owner;
+    track = reader->tracks.items[track].parent;
+  }
+  return (Owner){0};
+}
+
+static void log_name(Reader *reader, LogKind kind, uint64_t key, Bytes name, unsigned rank) {
+  if (name.size == 0) return;
+  TIME_LOG_ADD(&reader->log, packet_time(reader), kind, key, trace_string(reader->trace, name),
+               rank);
+}
+
+typedef struct {
+  Bytes program;
+  StringId line;
+} CommandLine;
+
+static CommandLine read_command_line(Reader *reader, Bytes message, uint32_t number) {
+  Buffer *line = buffer_reset(&reader->text);
+  Bytes program = NO_BYTES;
+  uint32_t count = 0;
+  EACH_FIELD(field, reader, message) {
+    if (field.number != number) continue;
+    if (count++ == 0) program = field.bytes;
+    if (line->size && field.bytes.size) buffer_append_byte(line, ' ');
+    buffer_append(line, field.bytes);
+  }
+  Bytes whole = program;
+  if (count == 1) program = bytes_split(&whole, ' '); /* The process has joined its arguments. */
+  return (CommandLine){program, trace_string(reader->trace, buffer_bytes(line))};
+}
+
+static void read_listed_process(Reader *reader, Bytes message) {
+  Fields process = fields_of(reader, message);
+  CommandLine command = read_command_line(reader, message, 3);
+  if (!process.at[1].value || !command.line) return;
+  Bytes name = command.program;
+  /* A worker's suffix is whichever queue it served last. */
+  if (bytes_starts(name, BYTES("kworker/"))) name = bytes_split(&command.program, '-');
+  uint64_t key = task_key(reader, process.at[1].value);
+  TIME_LOG_ADD(&reader->log, packet_time(reader), LOG_LISTED, key,
+               process.at[2].number ? process.at[2].value + 1 : 0,
+               process.at[9].value ? 0 : command.line,
+               process.at[5].number ? process.at[5].value + 1 : 0, process.at[8].value);
+  log_name(reader, LOG_PROCESS_NAME, key, name, PROCESS_LISTED);
+}
+
+static void read_listed_thread(Reader *reader, Bytes message) {
+  Fields thread = fields_of(reader, message);
+  if (!thread.at[1].value || !thread.at[3].value) return;
+  uint64_t key = task_key(reader, thread.at[1].value);
+  TIME_LOG_ADD(&reader->log, packet_time(reader), LOG_THREAD, task_key(reader, thread.at[3].value),
+               key);
+  log_name(reader, LOG_THREAD_NAME, key, thread.at[2].bytes, THREAD_LISTED);
+}
+
+void perfetto_read_process_tree(Reader *reader, Bytes tree) {
+  EACH_FIELD(field, reader, tree) {
+    if (field.number == 1) read_listed_process(reader, field.bytes);
+    if (field.number == 2) read_listed_thread(reader, field.bytes);
+  }
+}
+
+static Owner read_process(Reader *reader, Bytes descriptor, Bytes chrome) {
+  Trace *trace = reader->trace;
+  Fields process = fields_of(reader, descriptor);
+  uint64_t key = task_key(reader, process.at[1].value);
+  uint64_t type = fields_of(reader, chrome).at[1].value;
+  if (!type) type = process.at[4].value;
+  Bytes name = process.at[6].bytes;
+  Bytes type_name = chrome_process_name(type);
+  Bytes chrome_type = chrome_type_of_name(type_name.size ? type_name : name);
+  if (bytes_is(chrome_type, "utility") && chrome_type_of_name(name).size)
+    chrome_type = chrome_type_of_name(name);
+  CommandLine command = read_command_line(reader, descriptor, 2);
+  if (name.size == 0 && !chrome_type.size) name = command.program;
+  /* Chrome may give its command line as the name, and a name gets exported. */
+  name = bytes_first(name, bytes_find(name, BYTES(" --")));
+
+  uint64_t time = packet_time(reader);
+  TIME_LOG_ADD(&reader->log, time, LOG_DESCRIBED, key, trace_string(trace, chrome_type),
+               command.line);
+  log_name(reader, LOG_PROCESS_NAME, key, type_name,
+           type == TYPE_RENDERER || type == TYPE_EXTENSION ? PROCESS_RENDERER : PROCESS_TYPE);
+  log_name(reader, LOG_PROCESS_NAME, key, name,
+           chrome_type.size ? PROCESS_DESCRIBED : PROCESS_UNTYPED);
+  EACH_FIELD(field, reader, descriptor) {
+    if (field.number == 8)
+      TIME_LOG_ADD(&reader->log, time, LOG_LABEL, key, trace_string(trace, field.bytes));
+  }
+  return (Owner){.has_process = true, .process = key};
+}
+
+static Owner read_thread(Reader *reader, const Fields *thread, Bytes chrome) {
+  Fields details = fields_of(reader, chrome);
+  uint64_t pid = thread->at[1].value;
+  Owner owner = {true, true, task_key(reader, pid), task_key(reader, thread->at[2].value)};
+  /* A sandboxed tid is unique only within its process. */
+  if (details.at[3].value) owner.thread |= pid << (32 + MACHINE_BITS);
+  TIME_LOG_ADD(&reader->log, packet_time(reader), LOG_THREAD, owner.process, owner.thread);
+  uint64_t type = details.at[1].value ? details.at[1].value : thread->at[4].value;
+  log_name(reader, LOG_THREAD_NAME, owner.thread, chrome_thread_name(type), THREAD_TYPE);
+  log_name(reader, LOG_THREAD_NAME, owner.thread, thread->at[5].bytes, THREAD_DESCRIBED);
+  return owner;
+}
+
+void perfetto_read_track(Reader *reader, Bytes descriptor) {
+  Fields track = fields_of(reader, descriptor);
+  Owner owner = {0};
+  if (track.at[3].number) owner = read_process(reader, track.at[3].bytes, track.at[6].bytes);
+  if (track.at[4].number) {
+    Fields thread = fields_of(reader, track.at[4].bytes);
+    owner = read_thread(reader, &thread, track.at[7].bytes);
+  }
+  uint32_t row = track_row(reader, track.at[1].value);
+  uint32_t parent = track_row(reader, track.at[5].value);
+  if (row && owner.has_process) reader->tracks.items[row].owner = owner;
+  if (row && parent) reader->tracks.items[row].parent = parent;
+}
+
+void perfetto_read_lone_process(Reader *reader, Bytes descriptor) {
+  read_process(reader, descriptor, NO_BYTES);
+}
+
+void perfetto_read_lone_thread(Reader *reader, Bytes descriptor) {
+  Sequence *sequence = reader->sequence;
+  Fields thread = fields_of(reader, descriptor);
+  Owner owner = read_thread(reader, &thread, NO_BYTES);
+  uint32_t row = add_track(reader, hash_pair(owner.process, owner.thread));
+  if (!row) return;
+  reader->tracks.items[row].owner = owner;
+  sequence->sampler_us = thread.at[6].value;
+  if (row != sequence->thread_track) sequence->last_sampled_us = sequence->sampler_us;
+  sequence->thread_track = row;
+}

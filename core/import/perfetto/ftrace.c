@@ -1,0 +1,274 @@
+/* The scheduling events of an FtraceEventBundle, plain or compact. Most of a large trace is here.
+ */
+#include "base/varint.h"
+#include "import/perfetto/perfetto.h"
+
+enum {
+  PRINT = 3,
+  SCHED_SWITCH = 4,
+  SCHED_WAKEUP = 17,
+  SCHED_WAKING = 20,
+  TASK_NEWTASK = 235,
+  TASK_RENAME = 236,
+  SCHED_PROCESS_FREE = 240,
+};
+enum { CLONE_THREAD_FLAG = 0x10000, IN_INTERRUPT_FLAGS = 0x18 };
+
+static const Loss gaps = {"Places where a CPU's ftrace events were lost",
+                          "Raise buffer_size_kb in ftrace_config.", true};
+
+typedef struct {
+  Reader *reader;
+  uint32_t cpu;
+  uint64_t offset; /* From its timestamps to the trace's clock. */
+  Extent extent;
+} Bundle;
+
+/* A few hundred names, of at most 16 bytes, recur in every event. */
+static inline StringId intern_comm(Reader *reader, Bytes comm) {
+  uint64_t text[2] = {0, 0};
+  if (comm.size >= sizeof text) return trace_string(reader->trace, comm);
+  if (comm.size >= 8) {
+    text[0] = load_u64(comm.data);
+    text[1] = load_u64(comm.data + comm.size - 8) >> 8;
+  } else {
+    for (size_t i = 0; i < comm.size; i++) text[0] = text[0] << 8 | comm.data[i];
+  }
+  text[1] |= (uint64_t)comm.size << 56;
+  size_t at = hash_pair(text[0], text[1]) % COMM_CACHE_SIZE;
+  Ftrace *ftrace = &reader->ftrace;
+  if (ftrace->comms[at].text[0] != text[0] || ftrace->comms[at].text[1] != text[1]) {
+    memcpy(ftrace->comms[at].text, text, sizeof text);
+    ftrace->comms[at].name = trace_string(reader->trace, comm);
+  }
+  return ftrace->comms[at].name;
+}
+
+/* Only a change is logged. No name makes the next one count as a change. */
+static inline void note_comm(Reader *reader, uint64_t time, uint64_t tid, StringId name) {
+  Ftrace *ftrace = &reader->ftrace;
+  uint64_t thread = task_key(reader, tid);
+  size_t at = tid % COMM_CACHE_SIZE;
+  if (!tid || (ftrace->logged_names[at].thread == thread && ftrace->logged_names[at].name == name))
+    return;
+  if (time < ftrace->started) return;
+  ftrace->logged_names[at].thread = thread;
+  ftrace->logged_names[at].name = name;
+  ftrace->logged_names[at].has_marker = false;
+  if (name) TIME_LOG_ADD(&reader->log, time, LOG_THREAD_NAME, thread, name, THREAD_COMM);
+}
+
+static void read_switch(Bundle *bundle, uint64_t time, Bytes event) {
+  Reader *reader = bundle->reader;
+  uint64_t values[8] = {0};
+  StringId names[2] = {0, 0};
+  EACH_FIELD(field, reader, event) {
+    if (field.number == 1 || field.number == 5)
+      names[field.number == 5] = intern_comm(reader, field.bytes);
+    if (field.number < COUNT_OF(values)) values[field.number] = field.value;
+  }
+  note_comm(reader, time, values[2], names[0]);
+  note_comm(reader, time, values[6], names[1]);
+  TIME_LOG_ADD(&reader->log, time, LOG_SWITCH, bundle->cpu, values[6], values[4], values[2]);
+}
+
+static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes event) {
+  Reader *reader = bundle->reader;
+  uint64_t tid = 0;
+  StringId name = 0;
+  EACH_FIELD(field, reader, event) {
+    if (field.number == 1) name = intern_comm(reader, field.bytes);
+    if (field.number == 2) tid = field.value;
+  }
+  reader->ftrace.has_waking = true;
+  note_comm(reader, time, tid, name);
+  TIME_LOG_ADD(&reader->log, time, LOG_WAKING, bundle->cpu, tid, waker);
+}
+
+/* An atrace marker, "B|pid|name", may be all that ties a short-lived thread to its process. */
+static void read_marker(Bundle *bundle, uint64_t time, uint64_t writer, Bytes event) {
+  Reader *reader = bundle->reader;
+  Ftrace *ftrace = &reader->ftrace;
+  size_t at = writer % COMM_CACHE_SIZE;
+  bool is_cached = ftrace->logged_names[at].thread == task_key(reader, writer);
+  if (is_cached && ftrace->logged_names[at].has_marker) return;
+  Bytes text = fields_of(reader, event).at[2].bytes;
+  Bytes kind = bytes_split(&text, '|');
+  uint64_t pid;
+  bool is_slice = bytes_is(kind, "B") || bytes_is(kind, "E");
+  if (!is_slice || !bytes_decimal(&text, &pid) || !pid || !writer) return;
+  if (is_cached && time >= ftrace->started) ftrace->logged_names[at].has_marker = true;
+  TIME_LOG_ADD(&reader->log, time, LOG_MARKER, bundle->cpu, writer, pid);
+}
+
+static void read_task_event(Bundle *bundle, uint64_t time, uint64_t writer, ProtoField event) {
+  Reader *reader = bundle->reader;
+  Fields task = fields_of(reader, event.bytes);
+  uint64_t tid = task.at[event.number == SCHED_PROCESS_FREE ? 2 : 1].value;
+  note_comm(reader, time, tid, 0);
+  if (event.number == TASK_NEWTASK) {
+    TIME_LOG_ADD(&reader->log, time, LOG_NEW_TASK, bundle->cpu, tid,
+                 intern_comm(reader, task.at[2].bytes), writer,
+                 (task.at[3].value & CLONE_THREAD_FLAG) != 0);
+  } else if (event.number == TASK_RENAME) { /* Recent kernels leave the pid out. */
+    TIME_LOG_ADD(&reader->log, time, LOG_RENAME, bundle->cpu, tid ? tid : writer,
+                 intern_comm(reader, task.at[3].bytes));
+  } else {
+    TIME_LOG_ADD(&reader->log, time, LOG_FREE, bundle->cpu, tid);
+  }
+}
+
+static void read_event(Bundle *bundle, Bytes event) {
+  uint64_t time = 0;
+  uint64_t writer = 0;
+  uint64_t flags = 0;
+  ProtoField payload = {0};
+  EACH_FIELD(field, bundle->reader, event) {
+    if (field.type == WIRE_BYTES) payload = field;
+    if (field.number == 1) time = field.value;
+    if (field.number == 2) writer = field.value;
+    if (field.number == 5) flags = field.value;
+  }
+  if (!time) return;
+  time += bundle->offset;
+  extent_add(&bundle->extent, time);
+  switch (payload.number) {
+    case SCHED_SWITCH:
+      read_switch(bundle, time, payload.bytes);
+      break;
+    case SCHED_WAKING:
+      read_waking(bundle, time, flags & IN_INTERRUPT_FLAGS ? 0 : writer, payload.bytes);
+      break;
+    case PRINT:
+      read_marker(bundle, time, writer, payload.bytes);
+      break;
+    case SCHED_WAKEUP:
+      bundle->reader->ftrace.has_wakeup = true;
+      break;
+    case TASK_NEWTASK:
+    case TASK_RENAME:
+    case SCHED_PROCESS_FREE:
+      read_task_event(bundle, time, writer, payload);
+      break;
+    default:
+      break;
+  }
+}
+
+/* Makes each array of a CompactSched one run of varints, whether it was packed or not. */
+static void gather_columns(Reader *reader, Bytes compact) {
+  Ftrace *ftrace = &reader->ftrace;
+  ftrace->table.count = 0;
+  for (int i = 0; i < COMPACT_FIELDS; i++) buffer_reset(&ftrace->columns[i]);
+  EACH_FIELD(field, reader, compact) {
+    uint8_t one[VARINT_MAX_SIZE];
+    if (field.number == 5) {
+      VEC_PUSH(reader->context, &ftrace->table, intern_comm(reader, field.bytes));
+    } else if (field.number < COMPACT_FIELDS) {
+      buffer_append(&ftrace->columns[field.number],
+                    field.type == WIRE_BYTES
+                        ? field.bytes
+                        : (Bytes){one, (size_t)(varint_put(one, field.value) - one)});
+    }
+  }
+}
+
+/* The field numbers of one kind of event's arrays. */
+typedef struct {
+  LogKind kind;
+  int times, tids, comms, details;
+} CompactLayout;
+
+static void read_compact_events(Bundle *bundle, CompactLayout layout) {
+  Reader *reader = bundle->reader;
+  Ftrace *ftrace = &reader->ftrace;
+  Cursor times = cursor_over(buffer_bytes(&ftrace->columns[layout.times]));
+  Cursor tids = cursor_over(buffer_bytes(&ftrace->columns[layout.tids]));
+  Cursor comms = cursor_over(buffer_bytes(&ftrace->columns[layout.comms]));
+  Cursor details = cursor_over(buffer_bytes(&ftrace->columns[layout.details]));
+  bool is_waking = layout.kind == LOG_COMPACT_WAKING;
+  ftrace->has_waking |= is_waking && cursor_left(&times);
+  for (uint64_t time = bundle->offset; cursor_left(&times);) {
+    time += cursor_varint(&times);
+    uint64_t tid = cursor_varint(&tids);
+    uint64_t comm = cursor_varint(&comms);
+    uint64_t detail = cursor_varint(&details); /* Older recorders write no flags for a waking. */
+    if (times.overrun || tids.overrun || (details.overrun && !is_waking)) {
+      reader->is_malformed = true;
+      return;
+    }
+    extent_add(&bundle->extent, time);
+    if (!comms.overrun && comm < ftrace->table.count)
+      note_comm(reader, time, tid, ftrace->table.items[comm]);
+    TIME_LOG_ADD(&reader->log, time, layout.kind, bundle->cpu, tid,
+                 is_waking ? !(detail & IN_INTERRUPT_FLAGS) : detail);
+  }
+}
+
+/* The fields of a bundle. */
+enum {
+  CPU = 1,
+  EVENT = 2,
+  LOST = 3,
+  COMPACT = 4,
+  CLOCK = 5,
+  OWN_TIME = 6,
+  BOOT_TIME = 7,
+  LAST_READ = 9,
+  PREVIOUS_END = 10
+};
+
+static uint64_t offset_to_trace_clock(Reader *reader, const uint64_t *header, uint64_t timestamp) {
+  uint64_t boot = timestamp + (header[CLOCK] ? header[BOOT_TIME] - header[OWN_TIME] : 0);
+  return clocks_convert(&reader->clocks, reader->sequence->machine, CLOCK_ID_BOOTTIME, boot) -
+         timestamp;
+}
+
+static uint64_t some_timestamp(Reader *reader, Bytes event, Bytes compact) {
+  if (event.size) return fields_of(reader, event).at[1].value;
+  EACH_FIELD(field, reader, compact) {
+    uint64_t time;
+    if ((field.number == 1 || field.number == 7) && proto_next_number(&field, &time)) return time;
+  }
+  return 0;
+}
+
+void perfetto_read_ftrace(Reader *reader, Bytes message) {
+  Ftrace *ftrace = &reader->ftrace;
+  uint64_t header[PREVIOUS_END + 1] = {0};
+  Bytes compact = NO_BYTES;
+  Bytes event = NO_BYTES;
+  EACH_FIELD(field, reader, message) {
+    if (field.number == EVENT) event = field.bytes;
+    if (field.number == COMPACT) compact = field.bytes;
+    if (field.number < COUNT_OF(header)) header[field.number] = field.value;
+  }
+  if (event.size == 0 && compact.size == 0 && !header[LOST]) return;
+  Bundle bundle = {reader,
+                   cpu_row(reader, header[CPU]),
+                   offset_to_trace_clock(reader, header, some_timestamp(reader, event, compact)),
+                   {UINT64_MAX, 0}};
+  if (!context_ok(reader->context)) return;
+  Cpu *cpu = &reader->cpus.items[bundle.cpu];
+  uint64_t previous_end = header[PREVIOUS_END] ? header[PREVIOUS_END] : header[LAST_READ];
+  if (!cpu->has_bundle && previous_end)
+    ftrace->complete_from = MAX(ftrace->complete_from, previous_end + bundle.offset);
+  if (header[LOST] && cpu->last_time) {
+    trace_count_loss(reader->trace, &gaps, 1);
+    TIME_LOG_ADD(&reader->log, cpu->last_time, LOG_GAP, bundle.cpu);
+  }
+  cpu->has_bundle = true;
+
+  if (compact.size) {
+    gather_columns(reader, compact);
+    read_compact_events(&bundle, (CompactLayout){LOG_COMPACT_SWITCH, 1, 3, 6, 2});
+    read_compact_events(&bundle, (CompactLayout){LOG_COMPACT_WAKING, 7, 8, 11, 12});
+  }
+  EACH_FIELD(field, reader, event.size ? message : NO_BYTES) {
+    if (field.number == EVENT) read_event(&bundle, field.bytes);
+  }
+  if (bundle.extent.first > bundle.extent.last) return;
+  cpu->last_time = bundle.extent.last;
+  extent_add(&ftrace->extent, bundle.extent.first);
+  extent_add(&ftrace->extent, bundle.extent.last);
+}

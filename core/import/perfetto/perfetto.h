@@ -1,0 +1,275 @@
+/* What the files of the Perfetto importer share.
+ *
+ * Packets are read in file order, as interned ids and incremental clocks require. All that depends
+ * on time goes into a log, which is replayed in time order once the file has ended. */
+#ifndef TD_IMPORT_PERFETTO_PERFETTO_H
+#define TD_IMPORT_PERFETTO_PERFETTO_H
+
+#include "base/bounds.h"
+#include "base/json_reader.h"
+#include "base/proto_reader.h"
+#include "base/time_log.h"
+#include "import/perfetto/clocks.h"
+#include "model/trace.h"
+
+/* The log's records and their fields. `process` and `thread` are keys; `cpu` is a row of `cpus`. */
+typedef enum {
+  /* From ftrace. */
+  LOG_SWITCH,         /* cpu, next tid, previous state, previous tid */
+  LOG_COMPACT_SWITCH, /* cpu, next tid, previous state */
+  LOG_WAKING,         /* cpu, tid, waker's tid */
+  LOG_COMPACT_WAKING, /* cpu, tid, whether the CPU's thread is the waker */
+  LOG_GAP,            /* cpu */
+  LOG_NEW_TASK,       /* cpu, tid, name, creator's tid, whether it is a thread */
+  LOG_RENAME,         /* cpu, tid, name */
+  LOG_MARKER,         /* cpu, tid, the pid that it gave as its own */
+  LOG_FREE,           /* cpu, tid */
+
+  LOG_ETW_SWITCH,   /* old thread, new thread, old state, wait reason + 1 */
+  LOG_ETW_READY,    /* thread, waker */
+  LOG_SAMPLE,       /* process, thread, event, stack, weight, class */
+  LOG_THREAD_NAME,  /* thread, name, rank */
+  LOG_THREAD,       /* process, thread */
+  LOG_PROCESS_NAME, /* process, name, rank */
+  LOG_LISTED,       /* process, parent pid + 1, command line, uid + 1, whether it is the kernel's */
+  LOG_DESCRIBED,    /* process, Chrome's type, command line */
+  LOG_LABEL,        /* process, page title */
+} LogKind;
+
+/* A name replaces one of the same or a lower rank. */
+typedef enum { THREAD_COMM, THREAD_LISTED, THREAD_TYPE, THREAD_DESCRIBED } ThreadNameRank;
+typedef enum {
+  PROCESS_FORKED,
+  PROCESS_UNTYPED, /* Chrome's label updates carry a command line as the name. */
+  PROCESS_TYPE,
+  PROCESS_DESCRIBED,
+  PROCESS_RENDERER,
+  PROCESS_LISTED,
+} ProcessNameRank;
+
+/* The names of the track events that are read, and of their argument. */
+typedef enum {
+  NAME_OTHER,
+  NAME_PROFILE,
+  NAME_PROFILE_CHUNK,
+  NAME_PROCESS_NAME,
+  NAME_THREAD_NAME,
+  NAME_DATA,
+} KnownName;
+
+/* By their field numbers in InternedData. */
+typedef enum {
+  TABLE_EVENT_NAMES = 2,
+  TABLE_ANNOTATION_NAMES = 3,
+  TABLE_FUNCTION_NAMES = 5,
+  TABLE_FRAMES = 6,
+  TABLE_CALLSTACKS = 7,
+  TABLE_BUILD_IDS = 16,
+  TABLE_MAPPING_PATHS = 17,
+  TABLE_SOURCE_PATHS = 18,
+  TABLE_MAPPINGS = 19,
+} Table;
+
+enum { MACHINE_BITS = 10, ANONYMOUS_TID = -1 };
+
+typedef struct {
+  StringId label;          /* 0 for the host. */
+  uint32_t kernel_version; /* Major << 16 | minor. 0: not known. */
+} Machine;
+
+typedef struct {
+  uint32_t machine;
+  bool has_bundle;
+  uint64_t last_time;
+  /* During the replay. */
+  bool is_known;
+  ThreadId running; /* 0: idle. */
+} Cpu;
+
+/* A process, a thread of it, or neither. */
+typedef struct {
+  bool has_process, has_thread;
+  uint64_t process, thread;
+} Owner;
+
+typedef struct {
+  Owner owner;
+  uint32_t parent;
+  uint64_t slices;
+  uint64_t time; /* Of its last slice. */
+} Track;
+
+typedef struct {
+  uint32_t machine;
+  bool is_valid; /* Its interned data and defaults are whole. */
+  bool has_packets;
+  Map interned;
+  PrivateClocks clocks;
+
+  uint32_t default_clock;
+  uint32_t default_track;
+  EventId event;
+  int64_t weight;
+
+  /* From a thread descriptor that is a packet of its own. */
+  uint32_t thread_track;
+  uint64_t sampler_us;
+  uint64_t last_sampled_us;
+} Sequence;
+
+typedef struct {
+  uint64_t first, last; /* Empty while first > last. */
+} Extent;
+
+enum { COMM_CACHE_SIZE = 2048, COMPACT_FIELDS = 13 };
+
+typedef struct {
+  struct {
+    uint64_t text[2];
+    StringId name;
+  } comms[COMM_CACHE_SIZE];
+  struct {
+    uint64_t thread;
+    StringId name;
+    bool has_marker;
+  } logged_names[COMM_CACHE_SIZE];
+  Buffer columns[COMPACT_FIELDS];
+  VEC(StringId) table;
+  Extent extent;
+  uint64_t started;       /* When tracing began. Earlier events are left over in the kernel. */
+  uint64_t complete_from; /* From when every CPU has its events. */
+  uint64_t lost_at_start;
+  bool has_waking, has_wakeup;
+} Ftrace;
+
+typedef struct {
+  Json json;
+  VEC(struct V8Profile) profiles;
+  Map profile_by_key, stack_by_node;
+} V8;
+
+typedef struct {
+  VEC(struct Renaming) rows;
+  Map by_address, by_method, package_by_uid;
+} Renamings;
+
+typedef struct {
+  Trace *trace;
+  Context *context;
+  TimeLog log;
+  Extent extent; /* Of samples, track events and ETW events. */
+  Buffer text;
+  VEC(uint64_t) numbers;
+
+  /* The packet being read. */
+  Sequence *sequence;
+  uint32_t clock;
+  uint64_t ticks;
+  bool has_time;
+  bool is_malformed;
+
+  Clocks clocks;
+  VEC(Machine) machines;
+  VEC(Cpu) cpus;
+  VEC(Track) tracks; /* Row 0 is no track. */
+  Column sequences;
+  Map machine_by_id, cpu_by_key, track_by_uuid, sequence_by_key, event_by_timebase, taken_names;
+  uint64_t overwritten_chunks, discarded_chunks;
+  Ftrace ftrace;
+  V8 v8;
+  Renamings renamings;
+
+  struct Inflater *inflaters[LIMIT_NESTING];
+  struct ZstdDecoder *zstd_decoders[LIMIT_NESTING];
+  int depth;
+  uint64_t file_bytes, unpacked_bytes;
+} Reader;
+
+static inline bool next_field(Reader *reader, Cursor *message, ProtoField *field) {
+  if (proto_next(message, field)) return true;
+  reader->is_malformed |= message->overrun;
+  return false;
+}
+
+/* A loop over a message. `break` does not leave it. */
+#define EACH_FIELD(field, reader, message)                                                  \
+  for (Cursor field##_rest = cursor_over(message); field##_rest.at; field##_rest.at = NULL) \
+    for (ProtoField field; next_field(reader, &field##_rest, &(field));)
+
+/* The last of each low-numbered field. An absent one has the number 0, and is 0 or empty. */
+typedef struct {
+  ProtoField at[14];
+} Fields;
+
+static inline void extent_add(Extent *extent, uint64_t time) {
+  extent->first = MIN(extent->first, time);
+  extent->last = MAX(extent->last, time);
+}
+
+/* The key of a pid or tid on the machine of the packet being read. */
+static inline uint64_t task_key(const Reader *reader, uint64_t id) {
+  return pack_ids(reader->sequence->machine, (uint32_t)id);
+}
+
+/* packets.c */
+Fields fields_of(Reader *reader, Bytes message);
+void perfetto_read_packet(Reader *reader, Bytes packet);
+/* In the trace's clock. 0 if the packet has none. */
+uint64_t packet_time(Reader *reader);
+uint32_t cpu_row(Reader *reader, uint64_t cpu);
+
+/* perfetto.c */
+void perfetto_unpack(Reader *reader, Bytes packed, bool is_zstd);
+
+/* recording.c */
+void perfetto_read_snapshot(Reader *reader, Bytes snapshot);
+void perfetto_read_clock_sync(Reader *reader, Bytes sync);
+void perfetto_read_system_info(Reader *reader, Bytes info);
+void perfetto_read_trace_stats(Reader *reader, Bytes stats);
+void perfetto_read_ftrace_stats(Reader *reader, Bytes stats);
+void perfetto_report_losses(Reader *reader);
+
+/* interning.c */
+void perfetto_intern(Reader *reader, Bytes data);
+/* False if the sequence has no such entry. Id 0 gives 0. */
+bool interned_find(const Reader *reader, Table table, uint64_t iid, uint32_t *value);
+KnownName known_name(Bytes name);
+StringId perfetto_build_id(Reader *reader, Bytes id);
+
+/* samples.c */
+void perfetto_read_timebase(Reader *reader, Bytes defaults);
+void perfetto_read_perf_sample(Reader *reader, Bytes sample);
+void perfetto_read_streaming_samples(Reader *reader, Bytes samples);
+
+/* descriptors.c */
+uint32_t track_row(Reader *reader, uint64_t uuid);
+/* That of the nearest track towards the root that has one. */
+Owner track_owner(const Reader *reader, uint32_t track);
+void perfetto_read_process_tree(Reader *reader, Bytes tree);
+void perfetto_read_track(Reader *reader, Bytes descriptor);
+void perfetto_read_lone_process(Reader *reader, Bytes descriptor);
+void perfetto_read_lone_thread(Reader *reader, Bytes descriptor);
+
+/* track_events.c */
+void perfetto_read_track_event(Reader *reader, Bytes event);
+
+/* v8.c */
+void v8_read_event(Reader *reader, KnownName name, Owner writer, uint64_t id, Bytes json);
+void v8_log_samples(Reader *reader);
+void v8_free(Reader *reader);
+
+/* ftrace.c and etw.c */
+void perfetto_read_ftrace(Reader *reader, Bytes bundle);
+void perfetto_read_etw(Reader *reader, Bytes bundle);
+
+/* renaming.c */
+void perfetto_read_symbols(Reader *reader, Bytes symbols);
+void perfetto_read_deobfuscation(Reader *reader, Bytes mapping);
+void perfetto_read_packages(Reader *reader, Bytes list);
+/* `uids` gives a process's uid + 1. */
+void perfetto_rename_frames(Reader *reader, const Map *uids);
+
+/* replay.c */
+void perfetto_replay(Reader *reader);
+
+#endif

@@ -1,0 +1,134 @@
+/* Packets about the recording itself: its clocks, its system, and what it lost. */
+#include "import/perfetto/perfetto.h"
+
+enum { MAX_SNAPSHOT_CLOCKS = 128 };
+
+static const Loss overwritten_chunks = {
+    "Chunks overwritten when the ring buffer wrapped",
+    "The start of the recording is missing, and the figures cover what survived. Record with a "
+    "larger buffer.",
+    true};
+static const Loss discarded_chunks = {
+    "Chunks discarded when the buffer was full",
+    "The end of the recording is missing. Record with a larger buffer.", true};
+static const Loss kernel_events = {"ftrace events lost in the kernel",
+                                   "Raise buffer_size_kb in ftrace_config.", true};
+
+static size_t read_clocks(Reader *reader, Bytes snapshot, ClockReading *readings) {
+  size_t count = 0;
+  EACH_FIELD(field, reader, snapshot) {
+    if (field.number != 1 || count == MAX_SNAPSHOT_CLOCKS) continue;
+    Fields clock = fields_of(reader, field.bytes);
+    readings[count++] = (ClockReading){(uint32_t)clock.at[1].value, clock.at[2].value,
+                                       MAX(clock.at[4].value, 1), clock.at[3].value != 0};
+  }
+  return count;
+}
+
+static uint64_t clock_in(Reader *reader, Bytes snapshot, uint32_t id) {
+  ClockReading readings[MAX_SNAPSHOT_CLOCKS];
+  for (size_t i = read_clocks(reader, snapshot, readings); i > 0; i--) {
+    if (readings[i - 1].id == id) return readings[i - 1].ticks * readings[i - 1].unit_ns;
+  }
+  return 0;
+}
+
+void perfetto_read_snapshot(Reader *reader, Bytes snapshot) {
+  Clocks *clocks = &reader->clocks;
+  Sequence *sequence = reader->sequence;
+  uint32_t primary = (uint32_t)fields_of(reader, snapshot).at[2].value;
+  if (primary && !clocks->is_primary_fixed && !sequence->machine) {
+    /* The offsets that are known so far lead to the clock that was assumed. */
+    if (primary != clocks->primary) clocks_free(clocks);
+    clocks->primary = primary;
+    clocks->is_primary_fixed = true;
+    trace_set_start_date(reader->trace,
+                         (int64_t)(clock_in(reader, snapshot, CLOCK_ID_REALTIME) / NS_PER_SECOND));
+  }
+  ClockReading readings[MAX_SNAPSHOT_CLOCKS];
+  size_t count = read_clocks(reader, snapshot, readings);
+  clocks_add_snapshot(clocks, sequence->machine, &sequence->clocks, readings, count);
+}
+
+void perfetto_read_clock_sync(Reader *reader, Bytes sync) {
+  Fields pair = fields_of(reader, fields_of(reader, sync).at[1].bytes);
+  uint64_t client = clock_in(reader, pair.at[2].bytes, reader->clocks.primary);
+  uint64_t host = clock_in(reader, pair.at[3].bytes, reader->clocks.primary);
+  uint32_t machine = reader->sequence->machine;
+  if (machine && client && host) clocks_set_host_offset(&reader->clocks, machine, host - client);
+}
+
+static uint32_t kernel_version(Bytes release) {
+  uint64_t major;
+  uint64_t minor;
+  if (!bytes_decimal(&release, &major)) return 0;
+  release = bytes_from(release, 1);
+  if (!bytes_decimal(&release, &minor)) return 0;
+  return (uint32_t)(MIN(major, UINT16_MAX) << 16 | MIN(minor, UINT16_MAX));
+}
+
+void perfetto_read_system_info(Reader *reader, Bytes info) {
+  Trace *trace = reader->trace;
+  Fields system = fields_of(reader, info);
+  Fields name = fields_of(reader, system.at[1].bytes);
+  Bytes release = name.at[3].bytes;
+  uint32_t machine = reader->sequence->machine;
+  if (release.size) reader->machines.items[machine].kernel_version = kernel_version(release);
+  if (machine) return;
+  if (release.size) {
+    trace_set_fact(
+        trace, "System",
+        trace_printf(trace, "%.*s %.*s", BYTES_ARGS(name.at[1].bytes), BYTES_ARGS(release)));
+  }
+  /* Some recorders write an error message in place of the fingerprint. */
+  if (bytes_contains(system.at[2].bytes, BYTES("/")))
+    trace_set_fact(trace, "Android build", trace_string(trace, system.at[2].bytes));
+  if (system.at[8].value <= UINT16_MAX)
+    trace->cpu_count = MAX(trace->cpu_count, (uint32_t)system.at[8].value);
+}
+
+/* Its counts are running totals. */
+void perfetto_read_trace_stats(Reader *reader, Bytes stats) {
+  uint64_t overwritten = 0;
+  uint64_t discarded = 0;
+  EACH_FIELD(buffer, reader, stats) {
+    if (buffer.number != 1) continue;
+    EACH_FIELD(field, reader, buffer.bytes) {
+      if (field.number == 3) overwritten += field.value;
+      if (field.number == 18) discarded += field.value;
+    }
+  }
+  reader->overwritten_chunks = MAX(reader->overwritten_chunks, overwritten);
+  reader->discarded_chunks = MAX(reader->discarded_chunks, discarded);
+}
+
+void perfetto_read_ftrace_stats(Reader *reader, Bytes stats) {
+  enum { PHASE_START = 1, PHASE_END = 2 };
+  uint64_t phase = 0;
+  uint64_t lost = 0;
+  EACH_FIELD(field, reader, stats) {
+    if (field.number == 1) phase = field.value;
+    if (field.number != 2) continue;
+    Fields cpu = fields_of(reader, field.bytes);
+    lost += cpu.at[3].value + cpu.at[8].value;
+  }
+  if (phase == PHASE_START) reader->ftrace.lost_at_start = lost;
+  if (phase == PHASE_END && lost > reader->ftrace.lost_at_start)
+    trace_count_loss(reader->trace, &kernel_events, lost - reader->ftrace.lost_at_start);
+}
+
+void perfetto_report_losses(Reader *reader) {
+  Trace *trace = reader->trace;
+  trace_count_loss(trace, &overwritten_chunks, reader->overwritten_chunks);
+  trace_count_loss(trace, &discarded_chunks, reader->discarded_chunks);
+  if (reader->clocks.has_guessed) {
+    trace_warn(trace,
+               "Some events are on a clock that no snapshot relates to the trace's own. Their "
+               "times were taken as they are, so a time range may miss them.");
+  }
+  if (reader->ftrace.has_wakeup && !reader->ftrace.has_waking) {
+    trace_warn(trace,
+               "The trace has sched_wakeup but not sched_waking. As in Perfetto, only sched_waking "
+               "starts ready time: enable sched/sched_waking.");
+  }
+}

@@ -1,0 +1,208 @@
+/* Plays the log in time order into thread states and samples. The rules for states are those of
+ * Perfetto's trace processor, so that the two agree. */
+#include "import/perfetto/tasks.h"
+#include "import/windows.h"
+#include "model/samples.h"
+#include "model/schedule.h"
+
+enum { RECORDS_PER_STEP = 4096 };
+
+static const Loss early_switches = {
+    "Context switches left out because other CPUs' events for that time were overwritten", NULL,
+    false};
+
+typedef enum { SLEEPING, UNINTERRUPTIBLE, IDLE, STOPPED, TRACED, PARKED, REASON_COUNT } Reason;
+static const char *const reason_names[] = {
+    "Sleeping", "Uninterruptible sleep", "Idle", "Stopped", "Traced", "Parked"};
+
+typedef struct {
+  Tasks tasks;
+  Reader *reader;
+  Trace *trace;
+  Clock clock;
+  StringId reasons[REASON_COUNT];
+  StringId windows_reasons[UINT8_MAX];
+  bool has_etw_wakeups;
+} Replay;
+
+/* The bits of prev_state above the low six were renumbered in Linux 4.8 and 4.14. */
+static void leave_cpu(Replay *replay, const Cpu *cpu, ThreadId thread, uint64_t bits) {
+  bool is_recent = replay->reader->machines.items[cpu->machine].kernel_version >= (4U << 16 | 14);
+  uint64_t dead = is_recent ? 0x30 : 0x70;
+  uint64_t parked = is_recent ? 0x40 : 0x200;
+  uint64_t idle = is_recent ? 0x80 : 0x400;
+  ThreadState state = bits & dead                    ? STATE_UNKNOWN
+                      : bits & (0xf | parked | idle) ? STATE_BLOCKED
+                                                     : STATE_READY;
+  Reason reason = bits & idle ? IDLE
+                  : bits & 1  ? SLEEPING
+                  : bits & 2  ? UNINTERRUPTIBLE
+                  : bits & 4  ? STOPPED
+                  : bits & 8  ? TRACED
+                              : PARKED;
+  schedule_switch_out(replay->trace, thread, replay->tasks.now, state,
+                      state == STATE_BLOCKED ? replay->reasons[reason] : 0, 0);
+}
+
+/* Tid 0 is the idle task. */
+static inline ThreadId thread_on(Replay *replay, const Cpu *cpu, uint64_t tid) {
+  return (uint32_t)tid ? tasks_thread(&replay->tasks, pack_ids(cpu->machine, (uint32_t)tid)) : 0;
+}
+
+static void play_switch(Replay *replay, Cpu *cpu, const LogRecord *record, bool is_complete) {
+  ThreadId previous = cpu->running;
+  bool knows_previous = cpu->is_known || record->kind == LOG_SWITCH;
+  if (record->kind == LOG_SWITCH &&
+      thread_tid(trace_thread(replay->trace, previous)) != record->fields[3])
+    previous = thread_on(replay, cpu, record->fields[3]);
+  cpu->running = thread_on(replay, cpu, record->fields[1]);
+  cpu->is_known = true;
+  if (!is_complete) trace_count_loss(replay->trace, &early_switches, 1);
+  if (!knows_previous || !is_complete) return;
+  if (previous) leave_cpu(replay, cpu, previous, record->fields[2]);
+  if (cpu->running) schedule_switch_in(replay->trace, cpu->running, replay->tasks.now);
+}
+
+static void play_ftrace(Replay *replay, const LogRecord *record) {
+  const Ftrace *ftrace = &replay->reader->ftrace;
+  if (record->time < ftrace->started) return;
+  Tasks *tasks = &replay->tasks;
+  const uint64_t *fields = record->fields;
+  Cpu *cpu = &replay->reader->cpus.items[fields[0]];
+  bool is_complete = record->time >= ftrace->complete_from;
+  ThreadId woken = 0;
+  ThreadId waker = 0;
+  switch (record->kind) {
+    case LOG_SWITCH:
+    case LOG_COMPACT_SWITCH:
+      play_switch(replay, cpu, record, is_complete);
+      break;
+    case LOG_WAKING:
+      woken = thread_on(replay, cpu, fields[1]);
+      waker = thread_on(replay, cpu, fields[2]);
+      break;
+    case LOG_COMPACT_WAKING:
+      woken = cpu->is_known ? thread_on(replay, cpu, fields[1]) : 0;
+      waker = fields[2] ? cpu->running : 0;
+      break;
+    case LOG_GAP: /* Nothing tells how long the thread went on running. */
+      if (cpu->running && is_complete)
+        schedule_switch_out(replay->trace, cpu->running, tasks->now, STATE_UNKNOWN, 0, 0);
+      cpu->running = 0;
+      cpu->is_known = false;
+      break;
+    case LOG_NEW_TASK:
+      woken = tasks_start(tasks, pack_ids(cpu->machine, (uint32_t)fields[1]), (StringId)fields[2],
+                          pack_ids(cpu->machine, (uint32_t)fields[3]), fields[4]);
+      break;
+    case LOG_MARKER: /* Only as a last resort: in a pid namespace it is not the kernel's pid. */
+      if (!trace_thread(replay->trace, thread_on(replay, cpu, fields[1]))->process)
+        tasks_thread_in(tasks, pack_ids(cpu->machine, (uint32_t)fields[2]),
+                        pack_ids(cpu->machine, (uint32_t)fields[1]));
+      break;
+    case LOG_RENAME:
+      tasks_rename(tasks, pack_ids(cpu->machine, (uint32_t)fields[1]), (StringId)fields[2]);
+      break;
+    default:
+      tasks_end(tasks, pack_ids(cpu->machine, (uint32_t)fields[1]));
+  }
+  if (woken && is_complete) schedule_wake(replay->trace, woken, tasks->now, waker);
+}
+
+static ThreadId etw_thread(Replay *replay, uint64_t key) {
+  return (uint32_t)key ? tasks_thread(&replay->tasks, key) : 0;
+}
+
+static void play_etw_switch(Replay *replay, const uint64_t *fields) {
+  enum { TERMINATED = 4, WAITING = 5 };
+  Trace *trace = replay->trace;
+  ThreadId previous = etw_thread(replay, fields[0]);
+  ThreadId next = etw_thread(replay, fields[1]);
+  ThreadState state = fields[2] == WAITING      ? STATE_BLOCKED
+                      : fields[2] == TERMINATED ? STATE_UNKNOWN
+                                                : STATE_READY;
+  StringId reason = 0;
+  if (state == STATE_BLOCKED && fields[3] && fields[3] <= COUNT_OF(replay->windows_reasons)) {
+    StringId *known = &replay->windows_reasons[fields[3] - 1];
+    if (!*known) *known = windows_wait_reason(trace, (uint8_t)(fields[3] - 1));
+    reason = *known;
+  }
+  if (previous) schedule_switch_out(trace, previous, replay->tasks.now, state, reason, 0);
+  if (next) schedule_switch_in(trace, next, replay->tasks.now);
+}
+
+static void play_etw_ready(Replay *replay, const uint64_t *fields) {
+  ThreadId woken = etw_thread(replay, fields[0]);
+  ThreadId waker =
+      (uint32_t)fields[1] == (uint32_t)ANONYMOUS_TID ? 0 : etw_thread(replay, fields[1]);
+  if (woken) schedule_wake(replay->trace, woken, replay->tasks.now, waker);
+  replay->has_etw_wakeups = true;
+}
+
+static void play_sample(Replay *replay, const uint64_t *fields) {
+  ThreadId thread = tasks_thread_in(&replay->tasks, fields[0], fields[1]);
+  stack_slot_set(sample_add(replay->trace, (EventId)fields[2], thread, replay->tasks.now,
+                            (int64_t)fields[4], (SampleClass)fields[5]),
+                 (StackId)fields[3]);
+}
+
+LOOP_BODY static bool play_some(Replay *replay) {
+  LogRecord record;
+  for (int i = 0; i < RECORDS_PER_STEP; i++) {
+    if (!time_log_next(&replay->reader->log, &record)) return false;
+    replay->tasks.now = clock_time(replay->clock, record.time);
+    if (record.kind <= LOG_FREE) {
+      play_ftrace(replay, &record);
+    } else if (record.kind == LOG_SAMPLE) {
+      play_sample(replay, record.fields);
+    } else if (record.kind == LOG_ETW_SWITCH) {
+      play_etw_switch(replay, record.fields);
+    } else if (record.kind == LOG_ETW_READY) {
+      play_etw_ready(replay, record.fields);
+    } else {
+      tasks_describe(&replay->tasks, &record);
+    }
+  }
+  return true;
+}
+
+static void count_slices(Replay *replay) {
+  const Reader *reader = replay->reader;
+  for (uint32_t row = 1; row < reader->tracks.count; row++) {
+    const Track *track = &reader->tracks.items[row];
+    Owner owner = track_owner(reader, row);
+    ProcessId id = owner.has_process ? process_find(replay->trace, owner.process,
+                                                    clock_time(replay->clock, track->time))
+                                     : 0;
+    if (id) trace_process(replay->trace, id)->slices += track->slices;
+  }
+}
+
+static Extent whole_extent(const Reader *reader) {
+  const Ftrace *ftrace = &reader->ftrace;
+  Extent extent = reader->extent;
+  uint64_t ftrace_first = MAX(ftrace->extent.first, ftrace->started);
+  if (ftrace_first <= ftrace->extent.last) {
+    extent_add(&extent, ftrace_first);
+    extent_add(&extent, ftrace->extent.last);
+  }
+  return extent.first <= extent.last ? extent : (Extent){ftrace->started, ftrace->started};
+}
+
+void perfetto_replay(Reader *reader) {
+  Trace *trace = reader->trace;
+  Extent extent = whole_extent(reader);
+  Replay replay = {{reader, trace}, reader, trace, {extent.first, NS_PER_SECOND}};
+  trace->duration = trace->end = clock_time(replay.clock, extent.last);
+  trace->cpu_count = MAX(trace->cpu_count, reader->cpus.count);
+  for (int i = 0; i < REASON_COUNT; i++)
+    replay.reasons[i] = trace_string(trace, bytes_of(reason_names[i]));
+  while (play_some(&replay)) continue;
+  trace->has_wakeups = reader->ftrace.has_waking || replay.has_etw_wakeups;
+  if (context_ok(reader->context)) {
+    tasks_finish(&replay.tasks);
+    count_slices(&replay);
+    perfetto_rename_frames(reader, &replay.tasks.uids);
+  }
+  tasks_free(&replay.tasks);
+}

@@ -1,0 +1,196 @@
+#include "import/perfetto/tasks.h"
+
+#include "import/perfetto/chrome_names.h"
+
+enum { KTHREADD_PID = 2 };
+
+static ProcessId process_of(Tasks *tasks, uint64_t key) {
+  return process_note(tasks->trace, key, LIFE_EXISTS, tasks->now);
+}
+
+static uint64_t with_id(uint64_t key, uint32_t id) { return pack_ids((uint32_t)(key >> 32), id); }
+
+ThreadId tasks_thread_in(Tasks *tasks, uint64_t process_key, uint64_t key) {
+  Trace *trace = tasks->trace;
+  ProcessId process = process_of(tasks, process_key);
+  ThreadId id = tasks_thread(tasks, key);
+  ProcessId owner = trace_thread(trace, id)->process;
+  if (owner && owner != process) {
+    map_set(trace->context, &tasks->displaced, pack_ids(owner, (uint32_t)key), id);
+    id = map_get(&tasks->displaced, pack_ids(process, (uint32_t)key));
+    if (!id) id = thread_note(trace, key, LIFE_START, tasks->now);
+  }
+  if (id) trace_thread(trace, id)->process = process;
+  return id;
+}
+
+static bool outranks(Tasks *tasks, Map *ranks, uint32_t id, uint32_t rank) {
+  uint32_t known = map_get(ranks, id);
+  if (rank > known) map_set(tasks->trace->context, ranks, id, rank);
+  return id && rank >= known;
+}
+
+static void name_thread(Tasks *tasks, ThreadId id, StringId name, uint32_t rank) {
+  if (name && outranks(tasks, &tasks->thread_ranks, id, rank))
+    trace_thread(tasks->trace, id)->name = name;
+}
+
+static void name_process(Tasks *tasks, ProcessId id, StringId name, uint32_t rank) {
+  if (name && outranks(tasks, &tasks->process_ranks, id, rank))
+    trace_process(tasks->trace, id)->name = name;
+}
+
+static ThreadId first_sibling(const Tasks *tasks, ThreadId id) {
+  ThreadId first = map_get(&tasks->first_siblings, id);
+  return first ? first : id;
+}
+
+/* A process tree is stamped before it is collected, so it can list a thread ahead of its birth. */
+static ThreadId listed_early(const Tasks *tasks, uint64_t key, ProcessId process) {
+  ThreadId id = thread_find(tasks->trace, key, TIME_AFTER);
+  const Thread *thread = trace_thread(tasks->trace, id);
+  bool is_unused = thread->lifetime.life.end == TIME_AFTER && !thread->timeline.last_chunk &&
+                   thread->timeline.state == STATE_UNKNOWN;
+  return process && thread->process == process && is_unused ? id : 0;
+}
+
+ThreadId tasks_start(Tasks *tasks, uint64_t key, StringId name, uint64_t creator_key,
+                     bool is_thread) {
+  Trace *trace = tasks->trace;
+  ThreadId creator = (uint32_t)creator_key ? tasks_thread(tasks, creator_key) : 0;
+  ProcessId process = trace_thread(trace, creator)->process;
+  ThreadId id = is_thread ? listed_early(tasks, key, process) : 0;
+  if (id) trace_thread(trace, id)->lifetime.life.start = tasks->now;
+  if (!id) id = thread_note(trace, key, LIFE_START, tasks->now);
+  if (!id) return 0;
+  name_thread(tasks, id, name, THREAD_COMM);
+  if (is_thread) {
+    map_set(trace->context, &tasks->first_siblings, id, first_sibling(tasks, creator));
+  } else {
+    ProcessId parent = process;
+    process = process_note(trace, key, LIFE_START, tasks->now);
+    name_process(tasks, process, name, PROCESS_FORKED);
+    Process *child = trace_process(trace, process);
+    child->parent = parent;
+    child->has_parent_pid = parent || (uint32_t)creator_key == KTHREADD_PID;
+    child->parent_pid = parent ? process_pid(trace_process(trace, parent)) : KTHREADD_PID;
+  }
+  trace_thread(trace, id)->process = process;
+  return id;
+}
+
+/* The process whose main thread this is, or 0. */
+static ProcessId process_led_by(const Tasks *tasks, ThreadId id) {
+  const Thread *thread = trace_thread(tasks->trace, id);
+  bool is_main = process_pid(trace_process(tasks->trace, thread->process)) == thread_tid(thread);
+  return is_main ? thread->process : 0;
+}
+
+void tasks_rename(Tasks *tasks, uint64_t key, StringId name) {
+  ThreadId id = tasks_thread(tasks, key);
+  name_thread(tasks, id, name, THREAD_COMM);
+  name_process(tasks, process_led_by(tasks, id), name, PROCESS_LISTED);
+}
+
+void tasks_end(Tasks *tasks, uint64_t key) {
+  if (!thread_find(tasks->trace, key, TIME_AFTER)) return;
+  ThreadId id = thread_note(tasks->trace, key, LIFE_END, tasks->now);
+  if (process_led_by(tasks, id)) process_note(tasks->trace, key, LIFE_END, tasks->now);
+}
+
+static void list_process(Tasks *tasks, ProcessId id, const uint64_t *fields) {
+  Process *process = trace_process(tasks->trace, id);
+  tasks_thread_in(tasks, fields[0], fields[0]); /* Older recorders do not list the main thread. */
+  if (fields[1] && !process->has_parent_pid) {
+    process->has_parent_pid = true;
+    process->parent_pid = (uint32_t)(fields[1] - 1);
+  }
+  if (fields[2]) process->command_line = (StringId)fields[2];
+  if (fields[3]) map_set(tasks->trace->context, &tasks->uids, id, (uint32_t)fields[3]);
+  process->is_kernel |= fields[4] != 0;
+}
+
+void tasks_describe(Tasks *tasks, const LogRecord *record) {
+  const uint64_t *fields = record->fields;
+  StringId text = (StringId)fields[1];
+  if (record->kind == LOG_THREAD_NAME) {
+    name_thread(tasks, tasks_thread(tasks, fields[0]), text, (uint32_t)fields[2]);
+    return;
+  }
+  ProcessId id = process_of(tasks, fields[0]);
+  if (!id) return;
+  Process *process = trace_process(tasks->trace, id);
+  if (record->kind == LOG_THREAD) tasks_thread_in(tasks, fields[0], fields[1]);
+  if (record->kind == LOG_PROCESS_NAME) name_process(tasks, id, text, (uint32_t)fields[2]);
+  if (record->kind == LOG_LISTED) list_process(tasks, id, fields);
+  if (record->kind == LOG_LABEL) process_add_label(tasks->trace, id, text);
+  if (record->kind == LOG_DESCRIBED && text) process->chrome_type = text;
+  if (record->kind == LOG_DESCRIBED && fields[2]) process->command_line = (StringId)fields[2];
+}
+
+/* A thread belongs to the process of its own id, or to that of any thread that it shares one with.
+ */
+static void adopt_threads(Tasks *tasks) {
+  Trace *trace = tasks->trace;
+  for (ThreadId id = 1; id < trace->threads.count; id++) {
+    Thread *thread = trace_thread(trace, id);
+    if (!thread->process && !map_get(&tasks->first_siblings, id)) {
+      ProcessId same_id = process_find(trace, thread->lifetime.key, thread->lifetime.life.start);
+      TimeRange both =
+          range_overlap(trace_process(trace, same_id)->lifetime.life, thread->lifetime.life);
+      if (range_length(both)) thread->process = same_id;
+    }
+    Thread *first = trace_thread(trace, first_sibling(tasks, id));
+    if (!first->process) first->process = thread->process;
+  }
+  for (ThreadId id = 1; id < trace->threads.count; id++) {
+    Thread *thread = trace_thread(trace, id);
+    if (!thread->process) thread->process = trace_thread(trace, first_sibling(tasks, id))->process;
+    Process *led = trace_process(trace, process_led_by(tasks, id));
+    if (process_led_by(tasks, id) && !led->name) led->name = thread->name;
+    if (thread_tid(thread) == (uint32_t)ANONYMOUS_TID)
+      thread->name = trace_string(trace, BYTES("Threads of other programs"));
+  }
+}
+
+/* In a container, pid 2 is a process like any other. */
+static bool is_kernel_thread(Trace *trace, const Process *process) {
+  if (process->chrome_type) return false;
+  if (process_pid(process) == 0) return true;
+  bool is_child = process->has_parent_pid && process->parent_pid == KTHREADD_PID;
+  if (process_pid(process) != KTHREADD_PID && !is_child) return false;
+  ProcessId second = process_find(trace, with_id(process->lifetime.key, KTHREADD_PID), 0);
+  Bytes name = trace_text(trace, trace_process(trace, second)->name);
+  return name.size == 0 || bytes_contains(name, BYTES("kthreadd"));
+}
+
+static void finish_process(Tasks *tasks, ProcessId id) {
+  Trace *trace = tasks->trace;
+  Process *process = trace_process(trace, id);
+  uint64_t key = process->lifetime.key;
+  uint32_t rank = map_get(&tasks->process_ranks, id);
+  if (!process->name && process_pid(process) == 0)
+    process->name = trace_string(trace, BYTES("swapper"));
+  Bytes name = trace_text(trace, process->name);
+  bool is_chromes_name = rank >= PROCESS_TYPE && rank <= PROCESS_RENDERER;
+  Bytes type = is_chromes_name ? chrome_type_of_name(name) : NO_BYTES;
+  if (!process->chrome_type) process->chrome_type = trace_string(trace, type);
+  process->named_by_type = type.size > 0;
+  if (bytes_starts(name, BYTES("/"))) process->path = process->name;
+  if (process->has_parent_pid && !process->parent)
+    process->parent =
+        process_find(trace, with_id(key, process->parent_pid), process->lifetime.life.start);
+  process->is_kernel |= is_kernel_thread(trace, process);
+  process->machine = tasks->reader->machines.items[key >> 32].label;
+}
+
+void tasks_finish(Tasks *tasks) {
+  adopt_threads(tasks);
+  for (ProcessId id = 1; id < tasks->trace->processes.count; id++) finish_process(tasks, id);
+}
+
+void tasks_free(Tasks *tasks) {
+  Map *maps[] = {&tasks->thread_ranks, &tasks->process_ranks, &tasks->first_siblings,
+                 &tasks->displaced, &tasks->uids};
+  for (size_t i = 0; i < COUNT_OF(maps); i++) map_free(tasks->trace->context, maps[i]);
+}

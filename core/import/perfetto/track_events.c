@@ -1,0 +1,61 @@
+/* Track events are only counted, but for those that carry a V8 profile or a name. */
+#include "import/perfetto/perfetto.h"
+
+enum { TYPE_SLICE_BEGIN = 1, TYPE_SLICE_END = 2, TYPE_INSTANT = 3 };
+
+static KnownName name_of(const Reader *reader, Table table, const ProtoField *field) {
+  if (field->type == WIRE_BYTES) return known_name(field->bytes);
+  uint32_t name;
+  (void)interned_find(reader, table, field->value, &name);
+  return (KnownName)name;
+}
+
+static void read_legacy_event(Reader *reader, Bytes event, KnownName name, Bytes legacy,
+                              Owner owner) {
+  Fields details = fields_of(reader, legacy);
+  uint64_t phase = details.at[2].value;
+  EACH_FIELD(field, reader, event) {
+    if (field.number != 4) continue;
+    Fields argument = fields_of(reader, field.bytes);
+    StringId text = phase == 'M' ? trace_string(reader->trace, argument.at[6].bytes) : 0;
+    if (text && name == NAME_PROCESS_NAME && owner.has_process) {
+      TIME_LOG_ADD(&reader->log, packet_time(reader), LOG_PROCESS_NAME, owner.process, text,
+                   PROCESS_DESCRIBED);
+    } else if (text && name == NAME_THREAD_NAME && owner.has_thread) {
+      TIME_LOG_ADD(&reader->log, packet_time(reader), LOG_THREAD_NAME, owner.thread, text,
+                   THREAD_TYPE);
+    } else if (phase == 'P' && (name == NAME_PROFILE || name == NAME_PROFILE_CHUNK) &&
+               name_of(reader, TABLE_ANNOTATION_NAMES,
+                       &argument.at[argument.at[10].number ? 10 : 1]) == NAME_DATA) {
+      /* The id is unscoped, local or global. */
+      uint64_t id = details.at[6].value | details.at[10].value | details.at[11].value;
+      v8_read_event(reader, name, owner, id, argument.at[9].bytes);
+    }
+  }
+}
+
+void perfetto_read_track_event(Reader *reader, Bytes event) {
+  const Sequence *sequence = reader->sequence;
+  uint32_t own_track = sequence->default_track ? sequence->default_track : sequence->thread_track;
+  uint32_t track = own_track;
+  uint64_t type = 0;
+  ProtoField name = {0};
+  Bytes legacy = NO_BYTES;
+  EACH_FIELD(field, reader, event) {
+    if (field.number == 9) type = field.value;
+    if (field.number == 11) track = track_row(reader, field.value);
+    if (field.number == 10 || field.number == 23) name = field;
+    if (field.number == 6) legacy = field.bytes;
+  }
+  uint64_t time = type >= TYPE_SLICE_BEGIN && type <= TYPE_INSTANT ? packet_time(reader) : 0;
+  if (time) extent_add(&reader->extent, time);
+  if (type == TYPE_SLICE_BEGIN || type == TYPE_INSTANT) {
+    reader->tracks.items[track].slices++;
+    reader->tracks.items[track].time = time;
+  }
+  KnownName known = legacy.size ? name_of(reader, TABLE_EVENT_NAMES, &name) : NAME_OTHER;
+  if (!known) return;
+  Owner owner = track_owner(reader, track);
+  read_legacy_event(reader, event, known, legacy,
+                    owner.has_thread ? owner : track_owner(reader, own_track));
+}
