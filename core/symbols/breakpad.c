@@ -106,8 +106,7 @@ static void read_module(Breakpad *sym, Bytes line) {
                              path_base_name(line)};
   if (!lookup_match(lookup, identity)) return;
   lookup_collect(lookup, to_rva, sym);
-  if (sym->has_absolute_addresses)
-    lookup_refuse(lookup, "cannot be used: the trace does not say where its module was loaded.");
+  if (sym->has_absolute_addresses) lookup_refuse(lookup, LOOKUP_NO_LOAD_ADDRESS);
   if (lookup->layout.is_assumed) {
     lookup_warn(lookup,
                 "does not say where its code lies in the binary, so its names may be wrong, as for "

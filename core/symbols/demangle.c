@@ -22,3 +22,26 @@ bool demangle_itanium(Bytes name, Buffer *out) {
   free(demangled);
   return true;
 }
+
+/* `name` without one suffix such as ".isra.0", if it has one. */
+static Bytes without_suffix(Bytes name) {
+  static const char *const numbered[] = {".isra.", ".part.",   ".constprop.", ".lto_priv.",
+                                         ".cold.", ".__uniq.", ".llvm.",      ".specialized."};
+  static const char *const plain[] = {".cold", ".localalias", ".cfi"};
+  Bytes stem = name;
+  while (stem.size && is_digit(stem.data[stem.size - 1])) stem.size--;
+  bool has_number = stem.size < name.size;
+  for (size_t i = 0; i < (has_number ? COUNT_OF(numbered) : COUNT_OF(plain)); i++) {
+    Bytes suffix = bytes_of(has_number ? numbered[i] : plain[i]);
+    if (stem.size > suffix.size && bytes_ends(stem, suffix))
+      return bytes_first(stem, stem.size - suffix.size);
+  }
+  return name;
+}
+
+void demangle_elf_symbol(Bytes name, Buffer *out) {
+  size_t version = bytes_find(name, BYTES("@"));
+  if (version && !bytes_ends(name, BYTES("@plt"))) name = bytes_first(name, version);
+  for (size_t before = 0; name.size != before; name = without_suffix(name)) before = name.size;
+  if (!demangle_itanium(name, out)) buffer_append(out, name);
+}

@@ -7,4 +7,8 @@
  * `name` is not one. */
 bool demangle_itanium(Bytes name, Buffer *out);
 
+/* Appends a symbol as it is shown: demangled if need be, without its version, and without the
+ * suffixes that a compiler gives to the copies and parts of a function. */
+void demangle_elf_symbol(Bytes name, Buffer *out);
+
 #endif

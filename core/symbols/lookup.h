@@ -61,6 +61,7 @@ void lookup_name(Lookup *lookup, uint32_t index, const SourceLine *lines, size_t
  * the file is used. lookup_refuse fails the context, and gives false. */
 void lookup_warn(Lookup *lookup, const char *format, ...) PRINTF_LIKE(2);
 bool lookup_refuse(Lookup *lookup, const char *format, ...) PRINTF_LIKE(2);
+#define LOOKUP_NO_LOAD_ADDRESS "cannot be used: the trace does not say where its module was loaded."
 
 /* Gives the frames their names, but for those that have richer ones. */
 void lookup_commit(const Lookup *lookup);

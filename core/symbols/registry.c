@@ -1,9 +1,11 @@
 #include "symbols/reader.h"
 
+extern const SymbolReader elf_reader;
 extern const SymbolReader breakpad_reader;
 
 /* Formats with a magic number come before those that are known by their shape. */
 static const SymbolReader *const readers[] = {
+    &elf_reader,
     &breakpad_reader,
 };
 

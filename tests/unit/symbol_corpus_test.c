@@ -10,10 +10,9 @@
 enum { SKIPPED = 77 };
 
 static const char *const samples[] = {
-    "crash.sym",
-    "crash.inlines.sym",
-    "basic32-min.sym",
-    "crash.linux.sym",
+    "crash.sym",     "crash.inlines.sym",   "basic32-min.sym",    "crash.linux.sym",
+    "crash.debug",   "crash.debug-zlib",    "libsoftokn3.so.dbg", "spinsleep",
+    "spinsleep-lld", "spinsleep-lld.debug", "spinsleep-nopie",
 };
 
 static Context context;

@@ -1,0 +1,147 @@
+#include "symbols/elf_headers.h"
+
+#include "base/cursor.h"
+#include "model/code.h"
+
+enum { SEGMENT_LOAD = 1, SEGMENT_NOTE = 4, SEGMENT_IS_CODE = 1, SECTION_NOTE = 7 };
+enum { NOTE_BUILD_ID = 3, MACHINE_ARM = 40, BIG_ENDIAN_FILE = 2 };
+enum { MOST_NOTE_BYTES = 4096, MOST_NOTE_AREAS = 64, MOST_CODE_SEGMENTS = 64, LONGEST_ENTRY = 64 };
+
+typedef struct {
+  uint64_t offset;
+  uint16_t entry_size, count;
+} Table;
+
+typedef struct {
+  Lookup *lookup;
+  SparseFile *file;
+  ElfHeaders *headers;
+  Table segments, sections;
+  uint32_t note_areas;
+  bool is_whole;
+} Reading;
+
+static Cursor entry_of(Reading *reading, Table table, uint32_t index, uint8_t *bytes) {
+  size_t size = MIN(table.entry_size, LONGEST_ENTRY);
+  if (!sparse_read(reading->file, table.offset + (uint64_t)index * table.entry_size, size, bytes))
+    size = 0;
+  return cursor_over((Bytes){bytes, size});
+}
+
+static void read_notes(Reading *reading, uint64_t offset, uint64_t size) {
+  uint8_t bytes[MOST_NOTE_BYTES];
+  size = MIN(size, sizeof bytes);
+  if (reading->headers->build_id || reading->note_areas++ >= MOST_NOTE_AREAS) return;
+  if (!sparse_read(reading->file, offset, size, bytes)) {
+    reading->is_whole = false;
+    return;
+  }
+  for (Cursor in = cursor_over((Bytes){bytes, (size_t)size}); cursor_left(&in);) {
+    uint32_t owner_size = cursor_u32(&in), content_size = cursor_u32(&in), type = cursor_u32(&in);
+    Bytes owner = cursor_bytes(&in, owner_size);
+    cursor_skip(&in, -owner_size & 3);
+    Bytes content = cursor_bytes(&in, content_size);
+    if (type == NOTE_BUILD_ID && bytes_equal(owner, BYTES("GNU\0")))
+      reading->headers->build_id = build_id_from_bytes(reading->lookup->trace, content);
+    cursor_skip(&in, -content_size & 3);
+  }
+}
+
+static void read_sections(Reading *reading) {
+  size_t width = reading->headers->width;
+  for (uint32_t i = 0; i < reading->sections.count; i++) {
+    uint8_t bytes[LONGEST_ENTRY];
+    Cursor in = entry_of(reading, reading->sections, i, bytes);
+    ElfSection section;
+    cursor_skip(&in, 4);
+    section.type = cursor_u32(&in);
+    section.flags = cursor_pointer(&in, width);
+    section.address = cursor_pointer(&in, width);
+    section.offset = cursor_pointer(&in, width);
+    section.size = cursor_pointer(&in, width);
+    section.link = cursor_u32(&in);
+    VEC_PUSH(reading->file->context, &reading->headers->sections, section);
+    if (section.type == SECTION_NOTE) read_notes(reading, section.offset, section.size);
+  }
+}
+
+static ElfSegment segment_at(Reading *reading, uint32_t index) {
+  size_t width = reading->headers->width;
+  uint8_t bytes[LONGEST_ENTRY];
+  Cursor in = entry_of(reading, reading->segments, index, bytes);
+  ElfSegment segment = {.type = cursor_u32(&in)};
+  if (width == 8) segment.flags = cursor_u32(&in);
+  segment.offset = cursor_pointer(&in, width);
+  segment.address = cursor_pointer(&in, width);
+  cursor_skip(&in, width);
+  segment.file_size = cursor_pointer(&in, width);
+  segment.memory_size = cursor_pointer(&in, width);
+  if (width == 4) segment.flags = cursor_u32(&in);
+  segment.alignment = cursor_pointer(&in, width);
+  return segment;
+}
+
+/* objcopy rewrites the offsets of a debug-only file. Linkers put each segment at the first offset
+ * after the one before that agrees with its address, modulo its alignment. */
+static uint64_t linked_offset(ElfSegment segment, uint64_t end_before) {
+  return end_before + ((segment.address - end_before) & (MAX(segment.alignment, 1) - 1));
+}
+
+static void read_segments(Reading *reading) {
+  ElfHeaders *headers = reading->headers;
+  uint64_t base = UINT64_MAX, end_before = 0;
+  for (uint32_t i = 0; i < reading->segments.count; i++) {
+    ElfSegment segment = segment_at(reading, i);
+    if (segment.type == SEGMENT_NOTE && headers->sections.count == 0)
+      read_notes(reading, segment.offset, segment.file_size);
+    if (segment.type != SEGMENT_LOAD) continue;
+    uint64_t offset = linked_offset(segment, end_before);
+    end_before = offset + segment.memory_size;
+    base = MIN(base, segment.address);
+    if (!(segment.flags & SEGMENT_IS_CODE) || headers->code.count == MOST_CODE_SEGMENTS) continue;
+    if (headers->code.count == 0) headers->is_debug_only = segment.file_size < segment.memory_size;
+    if (headers->is_debug_only) segment.offset = offset;
+    VEC_PUSH(reading->file->context, &headers->code, segment);
+  }
+  if (headers->code.count == 0) return;
+  ElfSegment first = headers->code.items[0];
+  headers->layout = (ElfLayout){true, false, base, first.address - first.offset - base};
+}
+
+static bool ask_for(SparseFile *file, Table table) {
+  return table.count == 0 ||
+         sparse_read(file, table.offset, (uint64_t)table.count * table.entry_size, NULL);
+}
+
+bool elf_read_headers(Lookup *lookup, SparseFile *file, ElfHeaders *headers) {
+  uint8_t bytes[64];
+  elf_free_headers(file->context, headers);
+  if (!sparse_read(file, 0, sizeof bytes, bytes)) return false;
+  if (bytes[5] == BIG_ENDIAN_FILE)
+    return lookup_refuse(lookup, "is a big-endian ELF file, which tracedrop does not read.");
+  size_t width = headers->width = bytes[4] == 1 ? 4 : 8;
+  headers->is_arm32 = load_u16(bytes + 18) == MACHINE_ARM;
+  const uint8_t *sizes = bytes + 30 + 3 * width;
+  Reading reading = {
+      lookup,
+      file,
+      headers,
+      {load_pointer(bytes + 24 + width, width), load_u16(sizes), load_u16(sizes + 2)},
+      {load_pointer(bytes + 24 + 2 * width, width), load_u16(sizes + 4), load_u16(sizes + 6)},
+      .is_whole = true};
+  if (MAX(reading.segments.entry_size, reading.sections.entry_size) > 2 * LONGEST_ENTRY)
+    return lookup_refuse(lookup, "is damaged: its ELF header is not valid.");
+  bool has_segments = ask_for(file, reading.segments);
+  if (!ask_for(file, reading.sections) || !has_segments) return false;
+  read_sections(&reading);
+  read_segments(&reading);
+  if (headers->code.count == 0)
+    return lookup_refuse(lookup, "is an ELF file with no code to load, such as an object file.");
+  return reading.is_whole && context_ok(file->context);
+}
+
+void elf_free_headers(Context *context, ElfHeaders *headers) {
+  VEC_FREE(context, &headers->sections);
+  VEC_FREE(context, &headers->code);
+  *headers = (ElfHeaders){0};
+}
