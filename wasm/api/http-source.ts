@@ -38,7 +38,8 @@ export class HttpError extends Error {
 /** The first request brings this much, which is enough to tell what the file is. */
 const HEAD_SIZE = 256 << 10;
 const FIRST_PAUSE_MS = 250;
-const DEFAULTS = { timeoutMs: 30_000, retries: 2 };
+export const DEFAULT_TIMEOUT_MS = 30_000;
+const DEFAULT_RETRIES = 2;
 
 interface Answer {
   response: Response;
@@ -60,7 +61,7 @@ function networkError(error: unknown): HttpError {
 
 /** One GET, following redirects. Close the answer when done with it. */
 async function get(url: string, range: string | null, options: HttpOptions): Promise<Answer> {
-  const { signal, timeoutMs = DEFAULTS.timeoutMs } = options;
+  const { signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();
   const stop = new AbortController();
   const close = (): void => {
@@ -114,7 +115,7 @@ async function get(url: string, range: string | null, options: HttpOptions): Pro
 async function pauseOrThrow(error: unknown, failures: number, options: HttpOptions): Promise<void> {
   const status = error instanceof HttpError ? (error.status ?? 503) : 0;
   const mayPass = status === 408 || status === 429 || status >= 500;
-  if (!mayPass || failures > (options.retries ?? DEFAULTS.retries)) throw error;
+  if (!mayPass || failures > (options.retries ?? DEFAULT_RETRIES)) throw error;
   await new Promise((resume) => setTimeout(resume, FIRST_PAUSE_MS * 2 ** (failures - 1)));
 }
 

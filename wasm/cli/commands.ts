@@ -7,6 +7,7 @@ import { Trace } from '../api/trace.ts';
 import type { ModuleRow, Options, Overview } from '../api/types.ts';
 import { type Request, usageError } from './flags.ts';
 import { checkOutput, isStandardOutput, print, writeOutput } from './output.ts';
+import { loadSymbols } from './symbols.ts';
 import {
   causeOf,
   clearStatus,
@@ -52,9 +53,7 @@ function listingOptions(options: Options): Options {
 export async function exportProfile(request: Request): Promise<void> {
   const { options, outputFileName } = request;
   const trace = await readTrace(request);
-  if (process.env._NT_SYMCACHE_PATH && options.loadSymbols !== false) {
-    say("note: _NT_SYMCACHE_PATH is ignored, since only WPA can read its cache's format.");
-  }
+  await loadSymbols(trace, request);
   const { processes } = warn(trace, options);
   showStatus('Exporting');
   const profile = trace.pprof(options);

@@ -1,7 +1,15 @@
 /** The program's flags: the export options, and a few of its own. */
 import { parseArgs } from 'node:util';
 import { TracedropError } from '../api/error.ts';
-import { isList, OPTIONS, type OptionSpec, parseBoolean, withOption } from '../api/options.ts';
+import { DEFAULT_TIMEOUT_MS } from '../api/http-source.ts';
+import {
+  isList,
+  OPTIONS,
+  type OptionSpec,
+  parseBoolean,
+  parseSeconds,
+  withOption,
+} from '../api/options.ts';
 import type { Options } from '../api/types.ts';
 
 export type Action = 'export' | 'summary' | 'listImageIds' | 'serve' | 'help' | 'version';
@@ -11,6 +19,9 @@ export interface Request {
   files: string[];
   outputFileName: string;
   port?: number;
+  symbols?: string[];
+  /** Seconds. */
+  symbolTimeout?: number;
   options: Options;
 }
 
@@ -27,6 +38,7 @@ export interface Flag {
 
 const DEFAULT_OUTPUT = 'profile.pb.gz';
 export const DEFAULT_PORT = 8437;
+const SECONDS_A_DAY = 86_400;
 
 export function usageError(message: string): TracedropError {
   return new TracedropError('usage', message);
@@ -85,6 +97,28 @@ export const FLAGS: readonly Flag[] = [
     },
   },
   ...OPTIONS.flatMap(optionFlags),
+  {
+    flag: 'symbols',
+    placeholder: 'PATH_OR_URL',
+    help: 'A symbol file, a folder, a store, or srv*CACHE*URL. Searched before _NT_SYMBOL_PATH.',
+    repeatable: true,
+    apply(request, text): void {
+      if (!text) throw usageError('--symbols needs a file, a folder or an address.');
+      request.symbols = [...(request.symbols ?? []), text];
+    },
+  },
+  {
+    flag: 'symbolTimeout',
+    placeholder: 'SECONDS',
+    help: 'How long a symbol store may stay silent.',
+    default: `${DEFAULT_TIMEOUT_MS / 1000}`,
+    apply(request, text): void {
+      request.symbolTimeout = parseSeconds(text);
+      if (!request.symbolTimeout || request.symbolTimeout > SECONDS_A_DAY) {
+        throw usageError(`--symbolTimeout takes seconds, above 0 and up to a day, not "${text}".`);
+      }
+    },
+  },
   actionFlag('summary', 'Print the overview as JSON. Covers all processes unless -p is given.'),
   actionFlag('listImageIds', "Print each module's name, path, build id and timestamp."),
   actionFlag('serve', 'Serve the page on 127.0.0.1, and print its address.'),

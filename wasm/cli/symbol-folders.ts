@@ -1,0 +1,146 @@
+/** Symbol stores and caches on disk. */
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { copyFile, mkdir, open, readdir, rename, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { fileSource } from '../api/file-source.ts';
+import type { StorePath } from '../api/module-costs.ts';
+import type { Source } from '../api/source.ts';
+import { type FolderFile, mayHoldSymbols } from '../symbols/folder-scan.ts';
+import { downloadAll, TWO_TIER_MARK } from '../symbols/http-store.ts';
+import type { Found, SearchOptions, Store } from '../symbols/search.ts';
+import { causeOf } from './terminal.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export function factsOf(file: string): Promise<fs.Stats | null> {
+  return stat(file).catch(() => null);
+}
+
+/** Whether symstore made it. Such a folder can be huge, and has each file where it belongs. */
+export function isSymstore(root: string): boolean {
+  return ['pingme.txt', '000Admin', TWO_TIER_MARK].some((mark) =>
+    fs.existsSync(path.join(root, mark)),
+  );
+}
+
+/** `prepare` may put a copy in the place of a file. */
+export function folderStore(
+  root: string,
+  prepare: (source: Source, at: StorePath) => Promise<Found>,
+): Store {
+  return {
+    name: root,
+    select: async (paths) => paths,
+    async open(at): Promise<Found | null> {
+      const file = path.join(root, at.path);
+      return (await factsOf(file))?.isFile() ? prepare(await fileSource(file), at) : null;
+    },
+  };
+}
+
+/** Links to folders are not followed, since they can form a loop. */
+export async function listFolder(
+  root: string,
+  isSkipped: (folderName: string) => boolean,
+): Promise<FolderFile[]> {
+  const files: FolderFile[] = [];
+  const folders = [''];
+  for (const folder of folders) {
+    const entries = await readdir(path.join(root, folder), { withFileTypes: true }).catch(() => []);
+    for (const entry of entries) {
+      const inner = folder + entry.name;
+      const file = path.join(root, inner);
+      if (entry.isDirectory()) {
+        if (entry.name !== '.git' && !isSkipped(entry.name)) folders.push(`${inner}/`);
+      } else if (mayHoldSymbols(inner) && (entry.isFile() || (await factsOf(file))?.isFile())) {
+        files.push({ path: inner, open: () => fileSource(file) });
+      }
+    }
+  }
+  return files;
+}
+
+const temporaries = new Set<string>();
+
+function onSignal(signal: NodeJS.Signals): void {
+  for (const file of temporaries) discard(file);
+  process.kill(process.pid, signal);
+}
+
+/** An empty file that an interrupt removes. */
+function createTemporary(folder: string): string {
+  const file = path.join(folder, `.tracedrop-${randomBytes(6).toString('hex')}`);
+  fs.mkdirSync(folder, { recursive: true });
+  fs.closeSync(fs.openSync(file, 'wx'));
+  if (temporaries.size === 0) for (const signal of SIGNALS) process.on(signal, onSignal);
+  temporaries.add(file);
+  return file;
+}
+
+function discard(file: string): void {
+  fs.rmSync(file, { force: true });
+  temporaries.delete(file);
+  if (temporaries.size === 0) for (const signal of SIGNALS) process.off(signal, onSignal);
+}
+
+/** A cache has one tier unless it is marked as having two, whatever the store upstream has. */
+function placeIn(cache: string, { layout, path: relative }: StorePath): string {
+  if (layout !== 'symstore' && layout !== 'twoTier') return path.join(cache, relative);
+  const [name = '', ...rest] = relative.split('/').slice(-3);
+  const tier = fs.existsSync(path.join(cache, TWO_TIER_MARK)) ? [...name].slice(0, 2).join('') : '';
+  return path.join(cache, tier, name, ...rest);
+}
+
+/** The file appears under its name whole or not at all. */
+async function publish(download: string, cache: string, at: StorePath): Promise<void> {
+  const isOwn = path.dirname(download) === path.resolve(cache);
+  const temporary = isOwn ? download : createTemporary(cache);
+  try {
+    if (!isOwn) await copyFile(download, temporary);
+    const file = await open(temporary, 'r+');
+    await file.sync().finally(() => file.close());
+    const target = placeIn(cache, at);
+    await mkdir(path.dirname(target), { recursive: true });
+    await rename(temporary, target);
+  } finally {
+    discard(temporary);
+  }
+}
+
+/** Copies `source` to disk. It enters the caches only once the trace has taken it. */
+export async function localCopy(
+  source: Source,
+  cached: { at: StorePath; caches: readonly string[] } | null,
+  { onProgress, warn }: SearchOptions,
+): Promise<Found> {
+  const warnOf = (cache: string, cause: unknown): void =>
+    warn(`The symbol cache ${cache} cannot be written: ${causeOf(cause)}.`);
+  const [nearest = tmpdir()] = cached?.caches ?? [];
+  let download: string;
+  try {
+    download = createTemporary(path.resolve(nearest));
+  } catch (cause) {
+    warnOf(nearest, cause);
+    download = createTemporary(tmpdir());
+  }
+  try {
+    await writeFile(download, downloadAll(source, onProgress));
+  } catch (error) {
+    discard(download);
+    throw error;
+  }
+  return {
+    source: { ...(await fileSource(download)), name: source.name },
+    async settle(accepted): Promise<void> {
+      if (accepted && cached) {
+        // The nearest goes last, since it takes the download itself.
+        for (const cache of cached.caches.toReversed()) {
+          await publish(download, cache, cached.at).catch((cause) => warnOf(cache, cause));
+        }
+      }
+      discard(download);
+    },
+  };
+}

@@ -1,0 +1,171 @@
+/** Finds symbols for an export: in what --symbols names, then along _NT_SYMBOL_PATH. */
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { messageOf } from '../api/error.ts';
+import { fileSource } from '../api/file-source.ts';
+import { type HttpOptions, type HttpSource, httpSource } from '../api/http-source.ts';
+import type { CostedModule, StorePath } from '../api/module-costs.ts';
+import type { Trace } from '../api/trace.ts';
+import { otherBuildTest, scanFolder } from '../symbols/folder-scan.ts';
+import {
+  addressProblem,
+  httpStore,
+  isFileAddress,
+  isReadByRanges,
+  shownAddress,
+} from '../symbols/http-store.ts';
+import {
+  type Found,
+  rethrowFatal,
+  type SearchOptions,
+  type Store,
+  searchStore,
+  stillMissing,
+  wantedModules,
+} from '../symbols/search.ts';
+import {
+  isAddress,
+  type PathEntry,
+  parseSymbolPath,
+  usesPathSyntax,
+} from '../symbols/symbol-path.ts';
+import type { Request } from './flags.ts';
+import { factsOf, folderStore, isSymstore, listFolder, localCopy } from './symbol-folders.ts';
+import { clearStatus, say, showProgress, showStatus } from './terminal.ts';
+
+interface Place extends PathEntry {
+  /** Given by itself to --symbols: it may be a file, and it must exist. */
+  isNamed?: boolean;
+}
+
+const MOST_LISTED = 5;
+
+function defaultCache(): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  const root = XDG_CACHE_HOME || LOCALAPPDATA || path.join(homedir(), '.cache');
+  return path.join(root, 'tracedrop', 'symbols');
+}
+
+function placesOf(symbols: readonly string[]): Place[] {
+  const places: Place[] = [
+    ...symbols.flatMap((text) =>
+      usesPathSyntax(text) ? parseSymbolPath(text) : { location: text, caches: [], isNamed: true },
+    ),
+    ...parseSymbolPath(process.env._NT_SYMBOL_PATH ?? ''),
+  ];
+  // On another system C:\symbols would become a folder of that name in the current one.
+  const isForeign = (folder: string): boolean => path.sep === '/' && /^([a-z]:|\\)\\/i.test(folder);
+  const usable = (folder: string): string =>
+    !folder || isForeign(folder) ? defaultCache() : folder;
+  return places.map((place) => ({
+    ...place,
+    location: place.isNamed ? place.location : usable(place.location),
+    caches: [...new Set(place.caches.map(usable))],
+  }));
+}
+
+class Loader {
+  readonly #said = new Set<string>();
+  readonly #search: SearchOptions = {
+    onProgress: showProgress,
+    onStep: ({ name, done, total }) => showStatus(`Symbols: ${done} of ${total}, ${name}`),
+    warn: (message) => {
+      if (!this.#said.has(message)) say(`warning: ${message}`);
+      this.#said.add(message);
+    },
+  };
+
+  constructor(
+    readonly trace: Trace,
+    readonly http: HttpOptions,
+  ) {}
+
+  /** Answers with the modules that still have no symbols. */
+  async search(place: Place, missing: CostedModule[]): Promise<CostedModule[]> {
+    const { location, isNamed } = place;
+    if (isAddress(location)) return this.#searchAddress(place, missing);
+    const facts = await factsOf(location);
+    if (facts?.isDirectory()) return this.#searchFolder(place, missing);
+    if (!isNamed) return missing;
+    if (facts) await this.#addFile(location, async () => ({ source: await fileSource(location) }));
+    else this.#search.warn(`--symbols ${location}: there is no such file or folder.`);
+    return stillMissing(this.trace, missing);
+  }
+
+  async #searchAddress(place: Place, missing: CostedModule[]): Promise<CostedModule[]> {
+    const { location, caches, isNamed } = place;
+    const problem = addressProblem(location);
+    if (problem) {
+      this.#search.warn(`${location.replace(/\/\/[^/]*@/, '//')} ${problem}.`);
+      return missing;
+    }
+    if (isNamed && isFileAddress(location)) {
+      await this.#addFile(shownAddress(location), async () =>
+        this.#uncached(await httpSource(location, this.http)),
+      );
+      return stillMissing(this.trace, missing);
+    }
+    const prepare = (remote: HttpSource, at: StorePath): Promise<Found> =>
+      caches.length > 0 ? localCopy(remote, { at, caches }, this.#search) : this.#uncached(remote);
+    return this.#searchStore(httpStore(location, this.http, prepare), missing);
+  }
+
+  async #searchFolder(place: Place, wanted: CostedModule[]): Promise<CostedModule[]> {
+    const { location, isNamed } = place;
+    const caches = place.caches.filter((cache) => path.resolve(cache) !== path.resolve(location));
+    const store = folderStore(location, async (source, at) =>
+      caches.length > 0 && at.layout !== 'flat'
+        ? localCopy(source, { at, caches }, this.#search)
+        : { source },
+    );
+    if (!isNamed || isSymstore(location)) return this.#searchStore(store, wanted);
+    if (wanted.length === 0) return wanted;
+    // As the page reads a dropped folder, so that both give the same profile.
+    const { modules } = this.trace.query('modules');
+    const files = await listFolder(location, otherBuildTest(modules));
+    await scanFolder(this.trace, location, files, this.#search);
+    return stillMissing(this.trace, wanted);
+  }
+
+  #searchStore(store: Store, missing: CostedModule[]): Promise<CostedModule[]> {
+    return searchStore(this.trace, store, missing, this.#search);
+  }
+
+  async #uncached(remote: HttpSource): Promise<Found> {
+    return isReadByRanges(remote) ? { source: remote } : localCopy(remote, null, this.#search);
+  }
+
+  async #addFile(name: string, find: () => Promise<Found>): Promise<void> {
+    let found: Found | undefined;
+    try {
+      found = await find();
+      await this.trace.add(found.source, { onProgress: showProgress });
+    } catch (error) {
+      rethrowFatal(error);
+      this.#search.warn(`--symbols ${name}: ${messageOf(error).replace(/\.?$/, '.')}`);
+    } finally {
+      await found?.settle?.(false);
+    }
+  }
+}
+
+function noteMissing(missing: readonly CostedModule[]): void {
+  const names = missing.slice(0, MOST_LISTED).map(({ name }) => name);
+  if (missing.length > names.length) names.push(`${missing.length - names.length} more`);
+  if (names.length > 0) say(`note: no symbols were found for ${names.join(', ')}.`);
+}
+
+export async function loadSymbols(trace: Trace, request: Request): Promise<void> {
+  const { options, symbols = [], symbolTimeout } = request;
+  if (options.loadSymbols === false) return;
+  if (process.env._NT_SYMCACHE_PATH) {
+    say("note: _NT_SYMCACHE_PATH is ignored, since only WPA can read its cache's format.");
+  }
+  const places = placesOf(symbols);
+  if (places.length === 0) return;
+  const loader = new Loader(trace, { timeoutMs: symbolTimeout && symbolTimeout * 1000 });
+  let missing = wantedModules(trace.query('moduleCosts', options).modules);
+  for (const place of places) missing = await loader.search(place, missing);
+  clearStatus();
+  noteMissing(missing);
+}

@@ -1,0 +1,100 @@
+/** Offers a trace the files of a folder. The core matches them by id, so their names do not matter. */
+import { messageOf } from '../api/error.ts';
+import type { Source } from '../api/source.ts';
+import type { Trace } from '../api/trace.ts';
+import type { ModuleRow } from '../api/types.ts';
+import { inTurn, rethrowFatal, type SearchOptions } from './search.ts';
+
+export interface FolderFile {
+  /** Within the folder, with `/` between its parts. */
+  path: string;
+  open(): Promise<Source>;
+}
+
+export interface ScanResult {
+  /** The files that named a module, and the symbol files of other builds and programs. */
+  used: number;
+  unmatched: number;
+}
+
+/** Best first. A file without an extension may be an ELF program. */
+const KINDS = [
+  /\.(pdb|pd_|sym)(\.gz)?$/i,
+  /(\.(debug|dbg)(\.gz)?|(^|\/)debuginfo)$/i,
+  /(\.(so(\.\d+)*|ko|elf|odex|oat)|(^|\/)[^./]+)$/i,
+];
+
+function kindOf(path: string): number {
+  return KINDS.findIndex((pattern) => pattern.test(path));
+}
+
+/** Spares a build folder's many objects and sources from being opened. */
+export function mayHoldSymbols(path: string): boolean {
+  return kindOf(path) >= 0;
+}
+
+function stemOf(path: string): string {
+  const name = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
+  return name.replace(/\.(pdb|pd_|sym|debug|dbg)(\.gz)?$/, '');
+}
+
+function stemsOf(modules: readonly ModuleRow[]): Set<string> {
+  return new Set(modules.map(({ debugName, name }) => stemOf(debugName ?? name)));
+}
+
+/** A store keeps each build in a folder named by its id, so the others need not be opened. */
+export function otherBuildTest(modules: readonly ModuleRow[]): (folderName: string) => boolean {
+  // Breakpad's form of an ELF id is cut or padded to 32 digits, with the first 16 in another order.
+  const key = (id: string): string => {
+    const digits = [...id.toLowerCase().padEnd(32, '0').slice(0, 32)];
+    return [...digits.splice(0, 16).sort(), ...digits].join('');
+  };
+  const known = new Set(modules.map(({ buildId }) => key(buildId ?? '')));
+  return (name) => /^[0-9a-f]{33,40}$/i.test(name) && !known.has(key(name));
+}
+
+export async function scanFolder(
+  trace: Trace,
+  name: string,
+  files: readonly FolderFile[],
+  { signal, onProgress, onStep, warn }: SearchOptions,
+): Promise<ScanResult> {
+  const sampled = (): ModuleRow[] => trace.query('modules').modules.filter(({ used }) => used);
+  const modules = sampled();
+  const isOtherBuild = otherBuildTest(modules);
+  const stems = stemsOf(modules);
+  let lacking = stemsOf(modules.filter(({ symbolFile }) => !symbolFile));
+  const rank = ({ path }: FolderFile): number =>
+    kindOf(path) + (stems.has(stemOf(path)) ? 0 : KINDS.length);
+  const candidates = files
+    .filter(({ path }) => mayHoldSymbols(path))
+    .sort((a, b) => rank(a) - rank(b) || (a.path < b.path ? -1 : 1));
+
+  const result: ScanResult = { used: 0, unmatched: 0 };
+  const refusals = new Map<string, string>();
+  for (const [done, file] of candidates.entries()) {
+    signal?.throwIfAborted();
+    onStep?.({ name, done, total: candidates.length });
+    const stem = stemOf(file.path);
+    // A better file has been read for this module.
+    if (stems.has(stem) && !lacking.has(stem)) continue;
+    if (isOtherBuild(file.path.split('/').at(-2) ?? '')) {
+      result.unmatched++;
+      continue;
+    }
+    try {
+      const source = await file.open();
+      if ((await trace.identify(source)) !== 'symbols') continue;
+      await inTurn(trace, () => trace.add(source, { signal, onProgress }));
+      result.used++;
+      lacking = stemsOf(sampled().filter(({ symbolFile }) => !symbolFile));
+    } catch (error) {
+      rethrowFatal(error, signal);
+      result.unmatched++;
+      if (!refusals.has(stem)) refusals.set(stem, messageOf(error));
+    }
+  }
+  // Only the refusal of a file that is named for a module still unnamed is news.
+  for (const [stem, refusal] of refusals) if (lacking.has(stem)) warn(`In ${name}: ${refusal}`);
+  return result;
+}
