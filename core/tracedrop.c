@@ -1,5 +1,6 @@
 #include "tracedrop.h"
 
+#include "export/compare_queries.h"
 #include "export/queries.h"
 #include "input/file_type.h"
 #include "input/loader.h"
@@ -8,6 +9,7 @@ struct TdTrace {
   Context context;
   Trace trace;
   Loader *loader;
+  Comparison *comparison;
   bool is_spoiled; /* Reading the trace itself failed part way. */
 };
 
@@ -48,6 +50,7 @@ static void abandon_file(TdTrace *trace) {
 void td_destroy(TdTrace *trace) {
   if (!trace) return;
   abandon_file(trace);
+  comparison_destroy(trace->comparison);
   trace_free(&trace->trace);
   Context context = trace->context;
   memory_free(&context, trace);
@@ -92,23 +95,42 @@ TdCode td_finish(TdTrace *trace) {
   return end_file(trace);
 }
 
+/* A file that is being read goes on unharmed by a failure of something else. */
+static TdCode take_outcome(Context *context) {
+  TdCode code = context->code;
+  context->code = TD_OK;
+  return code;
+}
+
+TdCode td_compare(TdTrace *trace, const uint8_t *before, size_t before_size, const uint8_t *after,
+                  size_t after_size) {
+  context_clear(&trace->context);
+  comparison_destroy(trace->comparison);
+  trace->comparison =
+      comparison_create(&trace->context, (Bytes){before, before_size}, (Bytes){after, after_size});
+  return take_outcome(&trace->context);
+}
+
 TdCode td_query(TdTrace *trace, const char *query, const char *options, TdWrite write, void *user) {
   Context *context = &trace->context;
   context_clear(context);
   Query answer = query_named(query);
-  if (!answer) context_fail(context, TD_USAGE, "There is no query named %.100s.", query);
-  if (!trace->trace.format) context_fail(context, TD_USAGE, "No trace has been read.");
+  CompareQuery compare = compare_query_named(query);
+  if (!answer && !compare)
+    context_fail(context, TD_USAGE, "There is no query named %.100s.", query);
+  if (compare && !trace->comparison) context_fail(context, TD_USAGE, "Nothing is being compared.");
+  if (answer && !trace->trace.format) context_fail(context, TD_USAGE, "No trace has been read.");
   Options parsed;
-  if (options_parse(&parsed, context, options) && answer) {
+  if (options_parse(&parsed, context, options)) {
     Output output = {{.context = context}, write, user};
-    answer(&trace->trace, &parsed, &output);
+    if (answer) answer(&trace->trace, &parsed, &output);
+    if (compare && comparison_configure(trace->comparison, &parsed))
+      compare(trace->comparison, &parsed, &output);
     output_flush(&output);
     buffer_free(&output.buffer);
   }
   options_free(&parsed);
-  TdCode code = context->code;
-  context->code = TD_OK; /* A file that is being read goes on unharmed. */
-  return code;
+  return take_outcome(context);
 }
 
 const char *td_error(const TdTrace *trace) { return trace->context.message; }

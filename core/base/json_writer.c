@@ -48,6 +48,10 @@ void json_put_int(JsonWriter *writer, const char *key, int64_t value) {
   buffer_append(start_value(writer, key), (Bytes){digits + start, sizeof digits - start});
 }
 
+void json_put_double(JsonWriter *writer, const char *key, double value) {
+  buffer_printf(start_value(writer, key), "%.12g", value);
+}
+
 void json_put_int_if(JsonWriter *writer, const char *key, bool known, int64_t value) {
   if (known) {
     json_put_int(writer, key, value);

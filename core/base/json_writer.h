@@ -17,6 +17,8 @@ void json_end_array(JsonWriter *writer);
 void json_put_null(JsonWriter *writer, const char *key);
 void json_put_bool(JsonWriter *writer, const char *key, bool value);
 void json_put_int(JsonWriter *writer, const char *key, int64_t value);
+/* To twelve digits. `value` is finite. */
+void json_put_double(JsonWriter *writer, const char *key, double value);
 /* null unless `known`. */
 void json_put_int_if(JsonWriter *writer, const char *key, bool known, int64_t value);
 /* `text` must be valid UTF-8. */

@@ -12,6 +12,7 @@ typedef void (*Query)(const Trace *trace, Options *options, Output *output);
 /* NULL if there is none of that name. */
 Query query_named(const char *name);
 
+void query_aggregate(const Trace *trace, Options *options, Output *output);
 void query_overview(const Trace *trace, Options *options, Output *output);
 void query_summary(const Trace *trace, Options *options, Output *output);
 void query_modules(const Trace *trace, Options *options, Output *output);

@@ -47,12 +47,16 @@ export function argumentsFor(
   ];
 }
 
+/** Any command, quoted. */
+export function quoted(words: readonly string[], shell: Shell): string {
+  return words.map(QUOTE[shell]).join(' ');
+}
+
 export function commandLineFor(
   options: Options,
   fileNames: readonly string[],
   shell: Shell = 'posix',
   outputFileName?: string,
 ): string {
-  const words = argumentsFor(options, fileNames, outputFileName);
-  return ['tracedrop', ...words.map(QUOTE[shell])].join(' ');
+  return quoted(['tracedrop', ...argumentsFor(options, fileNames, outputFileName)], shell);
 }

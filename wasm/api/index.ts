@@ -1,5 +1,7 @@
 /** The library for JavaScript, in browsers and Node.js. `file-source.ts` adds Node.js's files. */
 export { argumentsFor, commandLineFor, type Shell } from './command-line.ts';
+export { Comparison } from './comparison.ts';
+export type * from './comparison-types.ts';
 export { type ErrorCode, TracedropError } from './error.ts';
 export { HttpError, type HttpOptions, type HttpSource, httpSource } from './http-source.ts';
 export type * from './module-costs.ts';

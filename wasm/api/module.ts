@@ -19,6 +19,13 @@ export interface Exports {
   td_feed(trace: Pointer, offset: bigint, bytes: Pointer, size: number): number;
   td_finish(trace: Pointer): number;
   td_wasm_query(trace: Pointer, query: Pointer, options: Pointer): number;
+  td_compare(
+    trace: Pointer,
+    before: Pointer,
+    beforeSize: number,
+    after: Pointer,
+    afterSize: number,
+  ): number;
   td_error(trace: Pointer): Pointer;
 }
 

@@ -169,6 +169,25 @@ export class Trace {
     return undefined;
   }
 
+  /** The selected processes' samples by function, for a `Comparison`. */
+  aggregate(options: Options = {}): Uint8Array<ArrayBuffer> {
+    return this.queryBytes('aggregate', options);
+  }
+
+  /** Takes two aggregates, which the `compare` queries then answer about. */
+  compare(before: Uint8Array, after: Uint8Array): void {
+    const module = this.#module;
+    const block = module.allocate(before.length + after.length + 1);
+    const second = block + before.length;
+    module.bytes(block, before.length).set(before);
+    module.bytes(second, after.length).set(after);
+    const code = module.call((core) =>
+      core.td_compare(this.#handle, block, before.length, second, after.length),
+    );
+    module.call((core) => core.free(block));
+    this.#check(code);
+  }
+
   /** Any query's answer as the core wrote it. */
   queryBytes(name: string, options: object = {}): Uint8Array<ArrayBuffer> {
     const pieces: Uint8Array[] = [];

@@ -1,5 +1,6 @@
 /** The JSON that goes into the core and comes out of it. Times are nanoseconds from the trace's start. */
 
+import type { CompareQueries } from './comparison-types.ts';
 import type { ModuleCosts } from './module-costs.ts';
 
 /** `8328` is every lifetime of a pid, and `8328#2` its second. */
@@ -155,7 +156,7 @@ export interface ModuleRow {
 }
 
 /** Each query's own options, and its answer. */
-export interface Queries {
+export interface Queries extends CompareQueries {
   overview: { options: { threads?: boolean }; answer: Overview };
   /** The overview as `--summary` prints it: no command lines, and `processFilter` or `pids` narrows it. */
   summary: { options: object; answer: unknown };

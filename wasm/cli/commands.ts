@@ -27,20 +27,26 @@ async function openSource(name: string): Promise<Source> {
   }
 }
 
-async function readTrace({ action, files, outputFileName, options }: Request): Promise<Trace> {
+export async function readTrace({
+  action,
+  files,
+  outputFileName,
+  options,
+  compare,
+}: Request): Promise<Trace> {
   if (files.length === 0) throw usageError('Name a trace to read.');
   const sources = await Promise.all(files.map(openSource));
-  if (action === 'export') checkOutput(outputFileName, files);
+  if (action === 'export' && !compare) checkOutput(outputFileName, files);
   const trace = await Trace.create(await readFile(new URL('tracedrop.wasm', import.meta.url)));
   await trace.addAll(sources, { options, onProgress: showProgress });
   clearStatus();
   return trace;
 }
 
-function warn(trace: Trace, options: Options): Overview {
+export function warn(trace: Trace, options: Options, about = ''): Overview {
   const overview = trace.query('overview', { ...options, threads: false });
   for (const warning of [...overview.warnings, ...overview.optionWarnings]) {
-    say(`warning: ${warning}`);
+    say(`warning: ${about}${warning}`);
   }
   return overview;
 }

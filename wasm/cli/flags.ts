@@ -11,6 +11,7 @@ import {
   withOption,
 } from '../api/options.ts';
 import type { Options } from '../api/types.ts';
+import { COMPARE_FLAGS, type CompareRequest } from './compare-flags.ts';
 
 export type Action = 'export' | 'summary' | 'listImageIds' | 'serve' | 'help' | 'version';
 
@@ -23,6 +24,8 @@ export interface Request {
   /** Seconds. */
   symbolTimeout?: number;
   options: Options;
+  /** Absent unless a flag of the comparison is given. */
+  compare?: CompareRequest;
 }
 
 export interface Flag {
@@ -119,6 +122,7 @@ export const FLAGS: readonly Flag[] = [
       }
     },
   },
+  ...COMPARE_FLAGS,
   actionFlag('summary', 'Print the overview as JSON. Covers all processes unless -p is given.'),
   actionFlag('listImageIds', "Print each module's name, path, build id and timestamp."),
   actionFlag('serve', 'Serve the page on 127.0.0.1, and print its address.'),

@@ -30,5 +30,6 @@ is nothing to export; 2 wrong usage.
 
 Example:
   tracedrop --tag-pid 8328:GPU --tag-pid 9120:Meet -o before.pb.gz before.etl
+  tracedrop --base before.etl --base-tag-pid 9120:Meet --tag-pid 7344:Meet after.etl
 `;
 }

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { version } from '../../package.json';
 import { messageOf, TracedropError } from '../api/error.ts';
 import { exportProfile, listImageIds, printSummary } from './commands.ts';
+import { printComparison } from './compare.ts';
 import { type Action, parseRequest, type Request, usageError } from './flags.ts';
 import { helpText } from './help.ts';
 import { print } from './output.ts';
@@ -26,7 +27,8 @@ const ACTIONS: Record<Action, (request: Request) => Promise<void>> = {
 async function main(args: string[]): Promise<number | undefined> {
   try {
     const request = parseRequest(args);
-    await ACTIONS[request.action](request);
+    const isComparison = request.compare && request.action !== 'help';
+    await (isComparison ? printComparison : ACTIONS[request.action])(request);
     return request.action === 'serve' ? undefined : 0;
   } catch (error) {
     say(messageOf(error));

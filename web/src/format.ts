@@ -15,7 +15,7 @@ export function formatCount(count: number | null | undefined): string {
 }
 
 /** One decimal, but never "0.0" for something that happened. */
-function formatTenths(value: number): string {
+export function formatTenths(value: number): string {
   return value > 0 && value < 0.05 ? '<0.1' : tenths.format(value);
 }
 

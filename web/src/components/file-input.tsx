@@ -6,6 +6,15 @@ interface FileProps {
   onFiles: (files: File[]) => void;
 }
 
+/** A picker's order is the alphabet's, in which "after" comes before "before". */
+function olderFirst(files: Iterable<File>): File[] {
+  const says = (file: File, words: string): number =>
+    Number(new RegExp(`(?<![a-z])(${words})(?![a-z])`, 'i').test(file.name));
+  const rank = (file: File): number =>
+    says(file, 'after|new') - says(file, 'before|base|baseline|old');
+  return [...files].sort((a, b) => rank(a) - rank(b) || a.lastModified - b.lastModified);
+}
+
 interface PickButtonProps extends FileProps {
   children: ComponentChildren;
   primary?: boolean;
@@ -28,7 +37,7 @@ export function PickButton({ onFiles, children, primary }: PickButtonProps): JSX
         multiple
         hidden
         onChange={({ currentTarget }) => {
-          onFiles([...(currentTarget.files ?? [])]);
+          onFiles(olderFirst(currentTarget.files ?? []));
           currentTarget.value = ''; // So that the same file can be picked again.
         }}
       />
@@ -57,7 +66,7 @@ export function DropTarget({ onFiles }: FileProps): JSX.Element | null {
     listen('dragover', () => {});
     listen('drop', (files) => {
       setDepth(0);
-      onFiles([...files]);
+      onFiles(olderFirst(files));
     });
     return (): void => listening.abort();
   }, [onFiles]);

@@ -76,6 +76,7 @@ export function RunScreen(props: ViewProps): JSX.Element {
   const panels = PANELS.filter(offered);
   const view = views.find(({ id }) => id === workspace.view.value) ?? VIEWS[0];
   const panel = panels.find(({ id }) => id === workspace.panel.value);
+  const isOfOne = !view.isOfBoth || workspace.runs.value.length < 2;
   const closePanel = (): void => {
     document.getElementById(`toggle-${panel?.id}`)?.focus();
     workspace.panel.value = null;
@@ -84,7 +85,7 @@ export function RunScreen(props: ViewProps): JSX.Element {
     <>
       <Progress run={run} />
       <Trouble run={run} />
-      <TraceSummary {...props} />
+      {isOfOne && <TraceSummary {...props} />}
       <div class="view-bar">
         <Tabs
           views={views}
@@ -93,8 +94,8 @@ export function RunScreen(props: ViewProps): JSX.Element {
             workspace.view.value = id;
           }}
         />
-        <TimeRange run={run} overview={overview} />
-        <EventPicker run={run} overview={overview} />
+        {isOfOne && <TimeRange run={run} overview={overview} />}
+        {isOfOne && <EventPicker run={run} overview={overview} />}
         <div class="panel-toggles">
           {panels.map(({ id, title }) => (
             <button
@@ -129,7 +130,7 @@ export function RunScreen(props: ViewProps): JSX.Element {
           </section>
         )}
       </div>
-      <ExportBar {...props} />
+      {isOfOne && <ExportBar {...props} />}
     </>
   );
 }

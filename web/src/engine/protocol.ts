@@ -1,4 +1,5 @@
 /** The messages between the page and the worker that holds one trace. */
+import type { TableFormat, TableOptions } from '../../../wasm/api/comparison-types.ts';
 import type { FileKind } from '../../../wasm/api/index.ts';
 import type { Options, Queries } from '../../../wasm/api/types.ts';
 
@@ -9,6 +10,9 @@ export interface Calls {
   add: { argument: { file: File }; result: undefined };
   query: { argument: { name: keyof Queries; options: Options }; result: unknown };
   pprof: { argument: { options: Options }; result: Blob };
+  aggregate: { argument: { options: Options }; result: Blob };
+  compare: { argument: { before: Blob; after: Blob }; result: undefined };
+  tableText: { argument: { format: TableFormat; options: TableOptions }; result: string };
 }
 
 export interface Request<Name extends keyof Calls = keyof Calls> {

@@ -1,4 +1,5 @@
 /** Holds one trace, and answers the page's calls one after another. */
+import { tableText } from '../../../wasm/api/comparison.ts';
 import { messageOf, TracedropError } from '../../../wasm/api/error.ts';
 import { blobSource } from '../../../wasm/api/source.ts';
 import { Trace } from '../../../wasm/api/trace.ts';
@@ -25,6 +26,14 @@ const handlers: Handlers = {
   },
   query: ({ name, options }) => trace.query(name, options),
   pprof: ({ options }) => new Blob([trace.pprof(options)], { type: 'application/octet-stream' }),
+  aggregate: ({ options }) => new Blob([trace.aggregate(options)]),
+  async compare({ before, after }): Promise<undefined> {
+    trace.compare(
+      new Uint8Array(await before.arrayBuffer()),
+      new Uint8Array(await after.arrayBuffer()),
+    );
+  },
+  tableText: ({ format, options }) => tableText(trace, format, options),
 };
 
 function send(reply: Reply): void {

@@ -120,6 +120,11 @@ export class Run {
     return this.#engine.call('pprof', { options: this.options.peek() });
   }
 
+  /** What a comparison needs of this run. Its tags go with each query instead. */
+  aggregate(): Promise<Blob> {
+    return this.#engine.call('aggregate', { options: { ...this.options.peek(), tags: [] } });
+  }
+
   /** An `undefined` value goes back to the default. */
   setOptions(changes: { [Name in keyof Options]?: Options[Name] | undefined }): void {
     const entries = Object.entries({ ...this.options.peek(), ...changes });

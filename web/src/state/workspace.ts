@@ -19,6 +19,7 @@ function companionsOf(trace: File, traces: readonly File[], others: readonly Fil
 
 /** Everything on the page that is not of one trace. */
 export class Workspace {
+  /** Of two, the first is a comparison's "before". */
   readonly runs = signal<readonly Run[]>([]);
   readonly current = signal<Run | null>(null);
   /** Traces still being read. The open ones stay until these succeed. */
@@ -30,6 +31,8 @@ export class Workspace {
 
   /** Notes and symbols that came before any trace. */
   #early: File[] = [];
+  /** The runs that were opened as a pair with each, in the order given. */
+  readonly #together = new WeakMap<Run, readonly Run[]>();
   #sorting: Promise<void> = Promise.resolve();
 
   /** Takes whatever was dropped or picked: traces, notes and symbols, in any order. */
@@ -63,6 +66,19 @@ export class Workspace {
       this.runs.value = this.runs.peek().filter((other) => other !== run);
       if (this.current.peek() === run) this.current.value = this.runs.peek().at(-1) ?? null;
     });
+  }
+
+  swap(): void {
+    this.runs.value = this.runs.peek().toReversed();
+  }
+
+  /** Reads an open trace a second time, so that two of its ranges can be compared. */
+  openAgain(run: Run): void {
+    this.cancel();
+    const again = new Run(run.file, this.notices);
+    this.#together.set(again, [run, again]);
+    void this.#load(again, run.companions.peek());
+    this.loading.value = [again];
   }
 
   async addTo(run: Run, files: readonly File[]): Promise<void> {
@@ -101,8 +117,18 @@ export class Workspace {
 
   #attach(files: readonly File[]): void {
     const run = this.loading.peek().at(-1) ?? this.current.peek();
-    if (run) void this.addTo(run, files);
-    else {
+    if (run) {
+      const runs = [...this.runs.peek(), ...this.loading.peek()];
+      const isOf = (owner: Run, file: File): boolean =>
+        baseName(owner.file.name) === baseName(file.name);
+      for (const owner of new Set(runs)) {
+        const own = files.filter(
+          (file) =>
+            isOf(owner, file) || (owner === run && !runs.some((other) => isOf(other, file))),
+        );
+        if (own.length > 0) void this.addTo(owner, own);
+      }
+    } else {
       this.#early.push(...files);
       const names = this.#early.map((file) => file.name).join(', ');
       this.notices.show(
@@ -123,6 +149,7 @@ export class Workspace {
     const runs = traces
       .slice(0, MOST_RUNS)
       .map((file, index) => new Run(file, this.notices, index === 0 ? engine : undefined));
+    for (const run of runs) this.#together.set(run, runs);
     for (const run of runs) void this.#load(run, companionsOf(run.file, traces, others));
     this.loading.value = runs;
   }
@@ -145,9 +172,19 @@ export class Workspace {
   }
 
   #admit(run: Run): void {
-    const same = this.runs.peek().find((other) => other.fingerprint === run.fingerprint);
+    const together = this.#together.get(run) ?? [run];
+    const earlier = this.runs.peek().filter((other) => !together.includes(other));
+    const same = earlier.find(
+      (other) => other.fingerprint === run.fingerprint && other.file.name === run.file.name,
+    );
+    // Another try at "after" is compared with the same "before".
+    const unseen = same
+      ? undefined
+      : this.view.peek() === 'compare'
+        ? earlier.at(-1)
+        : (earlier.find((other) => other !== this.current.peek()) ?? earlier[0]);
+    const place = same ? this.runs.peek().indexOf(same) : MOST_RUNS;
     if (same) this.close(same);
-    const unseen = this.runs.peek().find((other) => other !== this.current.peek());
     if (unseen && this.runs.peek().length >= MOST_RUNS) {
       this.close(unseen);
       this.notices.show(
@@ -155,9 +192,12 @@ export class Workspace {
         `Closed ${unseen.file.name}: ${MOST_RUNS} traces can be open at once.`,
       );
     }
+    const runs = this.runs.peek().toSpliced(place, 0, run);
+    const isPair = together.length > 1 && together.every((other) => runs.includes(other));
     batch(() => {
-      this.runs.value = [...this.runs.peek(), run];
-      this.current.value = run;
+      this.runs.value = isPair ? together : runs;
+      this.current.value = isPair ? (together.at(-1) ?? run) : run;
+      if (isPair) this.view.value = 'compare';
     });
   }
 }

@@ -2,6 +2,7 @@ import type { ComponentType } from 'preact';
 import type { Overview } from '../../../wasm/api/types.ts';
 import type { Run } from '../state/run.ts';
 import type { Workspace } from '../state/workspace.ts';
+import { CompareView } from './compare/compare-view.tsx';
 import { ModulesView } from './modules/modules-view.tsx';
 import { OverviewView } from './overview/overview-view.tsx';
 
@@ -18,10 +19,13 @@ export interface View {
   component: ComponentType<ViewProps>;
   /** Absent: always. */
   isOffered?: (props: ViewProps) => boolean;
+  /** It is of both runs, so the current one's summary, range and export make way. */
+  isOfBoth?: boolean;
 }
 
 /** The tabs, in order. */
 export const VIEWS: readonly [View, ...View[]] = [
   { id: 'overview', title: 'Overview', component: OverviewView },
+  { id: 'compare', title: 'Compare', component: CompareView, isOfBoth: true },
   { id: 'modules', title: 'Modules', component: ModulesView },
 ];

@@ -1,0 +1,30 @@
+/* What a comparison needs of one trace: small, and free of addresses and source paths.
+ *
+ * It passes between two instances of the library. Numbers are varints, a text is its size and its
+ * bytes, a list is its length and its items, and rows count from 1:
+ *
+ *   AGGREGATE_MAGIC, AGGREGATE_VERSION
+ *   format, event, kind, interval, length, CPUs, lost events, AggregateTraits, ART mode
+ *   modules:   name, build id, frames, unnamed frames
+ *   functions: module's name, name, whether that name only stands in
+ *   stacks:    distance back to the caller's row, function
+ *   processes: key, title, name, type, frame, tag, page titles, threads
+ *     threads:   frame, entries
+ *       entries:   stack, samples, value
+ */
+#ifndef TD_ANALYSIS_COMPARE_AGGREGATE_H
+#define TD_ANALYSIS_COMPARE_AGGREGATE_H
+
+#include "base/bytes.h"
+
+#define AGGREGATE_MAGIC BYTES("tracedrop aggregate\n")
+enum { AGGREGATE_VERSION = 1 };
+
+typedef enum {
+  TRAIT_PARTIAL = 1,
+  TRAIT_COUNTS_SAMPLES = 2,
+  TRAIT_SPLIT = 4,
+  TRAIT_INLINED = 8,
+} AggregateTraits;
+
+#endif

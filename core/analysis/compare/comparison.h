@@ -1,0 +1,124 @@
+/* Two aggregates, read into one set of strings, functions and stacks, so that equal ids match. */
+#ifndef TD_ANALYSIS_COMPARE_COMPARISON_H
+#define TD_ANALYSIS_COMPARE_COMPARISON_H
+
+#include "analysis/compare/aggregate.h"
+#include "analysis/options.h"
+#include "base/arithmetic.h"
+#include "model/trace.h"
+
+enum { BEFORE, AFTER, SIDES };
+
+typedef struct {
+  int64_t value; /* Nanoseconds, or an event's count. */
+  int64_t samples;
+} Cost;
+
+typedef struct {
+  StackId stack; /* Never 0. Its frames are rows of Comparison.functions, from 1. */
+  Cost cost;
+} SideEntry;
+
+typedef struct {
+  StringId frame;
+  uint32_t first_entry, entry_count;
+  Cost cost;
+} SideThread;
+
+typedef struct {
+  StringId key, title, name, type;
+  StringId own_frame, own_tag; /* As aggregated. */
+  StringId frame, tag;         /* Under the query that is being answered. */
+  uint32_t first_label, label_count;
+  uint32_t first_thread, thread_count;
+  Cost cost;
+} SideProcess;
+
+typedef struct {
+  StringId format, event;
+  EventKind kind;
+  int64_t interval_ns, length_ns, cpu_count, lost_events; /* 0: not known, or none. */
+  uint32_t traits;                                        /* AggregateTraits. */
+  uint32_t art;
+  Cost cost;
+  VEC(SideProcess) processes; /* Those with samples. */
+  VEC(SideThread) threads;
+  VEC(SideEntry) entries;
+  VEC(StringId) labels;
+} Side;
+
+typedef struct {
+  StringId module, name;
+  StringId key; /* Both as one text, which outlasts the comparison as an id would not. */
+} ComparedFunction;
+
+typedef struct {
+  StringId name;
+  struct {
+    StringId build_id; /* Of the build that has the most frames. */
+    double build_frames, frames, unnamed_frames;
+  } sides[SIDES];
+} ComparedModule;
+
+typedef struct {
+  Context *context;
+  StringPool strings;
+  VEC(ComparedFunction) functions;
+  VEC(ComparedModule) modules; /* The most used first. */
+  Stacks stacks;
+  Side sides[SIDES];
+
+  /* Set by comparison_configure. */
+  bool is_per_second;
+  double seconds[SIDES]; /* What values are divided by: 1 for totals. */
+} Comparison;
+
+/* Fails the context and returns NULL if either is damaged, or their events differ in kind. */
+Comparison *comparison_create(Context *context, Bytes before, Bytes after);
+void comparison_destroy(Comparison *comparison);
+
+/* Applies the options that all its queries take: `unit`, `beforeFrames` and `afterFrames`. */
+bool comparison_configure(Comparison *comparison, Options *options);
+
+static inline void cost_add(Cost *sum, Cost part) {
+  sum->value = add_saturating(sum->value, part.value);
+  sum->samples = add_saturating(sum->samples, part.samples);
+}
+
+static inline Bytes comparison_text(const Comparison *comparison, StringId id) {
+  return pool_get(&comparison->strings, id);
+}
+static inline StringId comparison_string(Comparison *comparison, Bytes text) {
+  return pool_intern(comparison->context, &comparison->strings, text);
+}
+StringId comparison_printf(Comparison *comparison, const char *format, ...) PRINTF_LIKE(2);
+/* A string within the options. */
+StringId comparison_json_string(Comparison *comparison, const Options *options, JsonValue value);
+
+/* How a change stands against the error of sampling. */
+typedef enum {
+  VERDICT_SAME,
+  VERDICT_NOISE,
+  VERDICT_POSSIBLE,
+  VERDICT_CLEAR,
+  VERDICT_UNKNOWN
+} Verdict;
+
+/* In the comparison's unit. */
+typedef struct {
+  double before, after, change;
+  double margin; /* Two standard errors of `change`. */
+  Verdict verdict;
+} Figures;
+
+double comparison_amount(const Comparison *comparison, int side, Cost cost);
+Figures comparison_figures(const Comparison *comparison, const Cost costs[SIDES]);
+const char *verdict_name(Verdict verdict);
+/* "CPU ms/s" */
+Bytes comparison_unit(Comparison *comparison);
+
+static inline bool side_counts_samples(const Side *side) {
+  return side->traits & TRAIT_COUNTS_SAMPLES;
+}
+
+#endif

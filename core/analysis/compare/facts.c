@@ -1,0 +1,214 @@
+#include "analysis/compare/facts.h"
+
+#include <math.h>
+
+enum { MOST_MODULES_NAMED = 3 };
+
+typedef bool (*ModuleTest)(const ComparedModule *module);
+
+static StringId say(Comparison *comparison, const char *text) {
+  return comparison_string(comparison, bytes_of(text));
+}
+
+/* By more than a twentieth, with both known. */
+static bool differ(int64_t a, int64_t b) {
+  return a && b && fabs((double)a - (double)b) > 0.05 * (double)MAX(a, b);
+}
+
+static StringId number_text(Comparison *comparison, const char *unit, int digits, double number) {
+  return number > 0 ? comparison_printf(comparison, "%.*g%s", digits, number, unit)
+                    : say(comparison, "unknown");
+}
+
+static ComparedFact format_fact(Comparison *comparison) {
+  const Side *sides = comparison->sides;
+  ComparedFact fact = {"Format", {sides[BEFORE].format, sides[AFTER].format}};
+  if (sides[BEFORE].format != sides[AFTER].format) {
+    fact.warning =
+        say(comparison, "The formats differ, and may not name the same thread or function alike.");
+  }
+  return fact;
+}
+
+static ComparedFact length_fact(Comparison *comparison) {
+  int64_t before = comparison->sides[BEFORE].length_ns;
+  int64_t after = comparison->sides[AFTER].length_ns;
+  ComparedFact fact = {"Length",
+                       {number_text(comparison, " s", 6, (double)before / NS_PER_SECOND),
+                        number_text(comparison, " s", 6, (double)after / NS_PER_SECOND)}};
+  if (!before || !after) {
+    fact.warning = say(comparison,
+                       "A run's length is unknown, so the figures are totals, not rates. They "
+                       "compare only if both runs did the same work.");
+  } else if (differ(before, after)) {
+    fact.warning = say(comparison, comparison->is_per_second
+                                       ? "The lengths differ. Rates allow for that if the work is "
+                                         "steady; for one fixed task, compare totals."
+                                       : "The lengths differ, so steady work has a greater total "
+                                         "in the longer run. Rates allow for that.");
+  }
+  return fact;
+}
+
+static ComparedFact rate_fact(Comparison *comparison) {
+  const Side *sides = comparison->sides;
+  ComparedFact fact = {"Sampling rate"};
+  for (int side = 0; side < SIDES; side++) {
+    double interval = (double)sides[side].interval_ns;
+    fact.values[side] =
+        number_text(comparison, " Hz", 6, interval > 0 ? round(1e11 / interval) / 100 : 0);
+  }
+  if (differ(sides[BEFORE].interval_ns, sides[AFTER].interval_ns)) {
+    fact.warning = say(comparison,
+                       "The sampling rates differ. The figures allow for that, but the sample "
+                       "counts do not compare, and faster sampling itself costs CPU.");
+  }
+  return fact;
+}
+
+static ComparedFact samples_fact(Comparison *comparison) {
+  ComparedFact fact = {"Samples"};
+  for (int side = 0; side < SIDES; side++) {
+    const Side *run = &comparison->sides[side];
+    bool is_known = side_counts_samples(run);
+    fact.values[side] = number_text(comparison, "", 15, is_known ? (double)run->cost.samples : 0);
+    if (!is_known) {
+      fact.warning = say(comparison,
+                         "A profile does not say how many samples it holds, so noise cannot be "
+                         "told from change.");
+    }
+  }
+  return fact;
+}
+
+static ComparedFact cpus_fact(Comparison *comparison) {
+  int64_t before = comparison->sides[BEFORE].cpu_count;
+  int64_t after = comparison->sides[AFTER].cpu_count;
+  ComparedFact fact = {"CPUs",
+                       {number_text(comparison, "", 15, (double)before),
+                        number_text(comparison, "", 15, (double)after)}};
+  if (before && after && before != after) {
+    fact.warning = say(comparison,
+                       "The CPU counts differ. On another machine the same work takes another "
+                       "time.");
+  }
+  return fact;
+}
+
+static ComparedFact loss_fact(Comparison *comparison) {
+  ComparedFact fact = {"Lost events"};
+  for (int side = 0; side < SIDES; side++) {
+    const Side *run = &comparison->sides[side];
+    bool is_partial = run->traits & TRAIT_PARTIAL;
+    fact.values[side] = comparison_printf(comparison, "%lld%s", (long long)run->lost_events,
+                                          is_partial ? ", and the file is incomplete" : "");
+    if (run->lost_events || is_partial) {
+      fact.warning =
+          say(comparison, "Events are missing. A run that lost samples looks cheaper than it was.");
+    }
+  }
+  return fact;
+}
+
+static bool has_two_builds(const ComparedModule *module) {
+  StringId before = module->sides[BEFORE].build_id;
+  StringId after = module->sides[AFTER].build_id;
+  return before && after && before != after;
+}
+
+static bool is_named_in_one(const ComparedModule *module) {
+  if (!module->name || module->sides[BEFORE].frames == 0 || module->sides[AFTER].frames == 0)
+    return false;
+  return fabs(module->sides[BEFORE].unnamed_frames / module->sides[BEFORE].frames -
+              module->sides[AFTER].unnamed_frames / module->sides[AFTER].frames) > 0.5;
+}
+
+/* "Builds differ in a.dll, b.dll, c.dll and 2 more. <advice>", or 0 if no module passes `test`. */
+static StringId warn_of_modules(Comparison *comparison, ModuleTest test, const char *start,
+                                const char *advice) {
+  Buffer names = {.context = comparison->context};
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < comparison->modules.count; i++) {
+    const ComparedModule *module = &comparison->modules.items[i];
+    if (!test(module) || ++count > MOST_MODULES_NAMED) continue;
+    buffer_printf(&names, "%s%.*s", count > 1 ? ", " : "",
+                  BYTES_ARGS(comparison_text(comparison, module->name)));
+  }
+  if (count > MOST_MODULES_NAMED) buffer_printf(&names, " and %u more", count - MOST_MODULES_NAMED);
+  StringId warning =
+      count ? comparison_printf(comparison, "%s %s. %s", start, buffer_cstring(&names), advice) : 0;
+  buffer_free(&names);
+  return warning;
+}
+
+/* Shows the most used module whose builds differ, else the most used that has a build id. */
+static ComparedFact builds_fact(Comparison *comparison) {
+  ComparedFact fact = {"Build id"};
+  for (int side = 0; side < SIDES; side++) {
+    const ComparedModule *shown = NULL;
+    for (uint32_t i = 0; i < comparison->modules.count; i++) {
+      const ComparedModule *module = &comparison->modules.items[i];
+      bool is_better = !shown || (has_two_builds(module) && !has_two_builds(shown));
+      if (module->sides[side].build_id && is_better) shown = module;
+    }
+    fact.values[side] =
+        shown ? comparison_printf(
+                    comparison, "%.*s %.*s", BYTES_ARGS(comparison_text(comparison, shown->name)),
+                    BYTES_ARGS(comparison_text(comparison, shown->sides[side].build_id)))
+              : say(comparison, "unknown");
+  }
+  fact.warning = warn_of_modules(comparison, has_two_builds, "The builds differ in",
+                                 "A function that was renamed or inlined shows as gone, and its "
+                                 "time as new elsewhere.");
+  return fact;
+}
+
+static ComparedFact unnamed_fact(Comparison *comparison) {
+  ComparedFact fact = {"Unnamed frames"};
+  double shares[SIDES];
+  for (int side = 0; side < SIDES; side++) {
+    double frames = 0;
+    double unnamed = 0;
+    for (uint32_t i = 0; i < comparison->modules.count; i++) {
+      frames += comparison->modules.items[i].sides[side].frames;
+      unnamed += comparison->modules.items[i].sides[side].unnamed_frames;
+    }
+    shares[side] = 100 * unnamed / MAX(frames, 1);
+    fact.values[side] = comparison_printf(comparison, "%.1f%%", shares[side]);
+  }
+  fact.warning = warn_of_modules(comparison, is_named_in_one, "Only one run has symbols for",
+                                 "Those functions show as changes that are none.");
+  if (!fact.warning && fabs(shares[BEFORE] - shares[AFTER]) > 10) {
+    fact.warning = say(comparison,
+                       "One run has many more frames without a name. Time may seem to move between "
+                       "a function and its [module].");
+  }
+  return fact;
+}
+
+static ComparedFact options_fact(Comparison *comparison) {
+  static const char *const art_modes[] = {"", ", ART frames hidden", ", ART frames as recorded"};
+  ComparedFact fact = {"Frame options"};
+  for (int side = 0; side < SIDES; side++) {
+    const Side *run = &comparison->sides[side];
+    fact.values[side] = comparison_printf(
+        comparison, "%s%s%s", run->traits & TRAIT_SPLIT ? "split by type" : "not split",
+        run->traits & TRAIT_INLINED ? ", inlined functions" : "", art_modes[run->art]);
+  }
+  if (fact.values[BEFORE] != fact.values[AFTER])
+    fact.warning = say(comparison, "The runs' options differ, so their frames do not line up.");
+  return fact;
+}
+
+bool facts_compare(ComparedFacts *facts, Comparison *comparison) {
+  static ComparedFact (*const makers[])(Comparison *) = {
+      format_fact, length_fact, rate_fact,    samples_fact, cpus_fact,
+      builds_fact, loss_fact,   unnamed_fact, options_fact,
+  };
+  *facts = (ComparedFacts){0};
+  for (size_t i = 0; i < COUNT_OF(makers); i++) {
+    ComparedFact fact = makers[i](comparison);
+    if (fact.warning || makers[i] != options_fact) VEC_PUSH(comparison->context, facts, fact);
+  }
+  return context_ok(comparison->context);
+}

@@ -1,0 +1,136 @@
+/** The JSON of a comparison. docs/comparing.md says how the figures are made. */
+
+export interface ProcessFrame {
+  key: string;
+  frame: string;
+  tag: string | null;
+}
+
+export interface CompareOptions {
+  /** Per second of each run's range, the default; or totals. */
+  unit?: 'rate' | 'total';
+  /** Frames in place of the aggregated ones, such as an overview's under new tags. */
+  beforeFrames?: readonly ProcessFrame[];
+  afterFrames?: readonly ProcessFrame[];
+}
+
+export interface InUnit {
+  /** Such as `CPU ms/s`. */
+  unit: string;
+  /** False for totals, which are all there is where a run's length is unknown. */
+  perSecond: boolean;
+}
+
+/** `possible` is past two standard errors, and `clear` past three. `unknown`: no sample counts. */
+export type Verdict = 'same' | 'noise' | 'possible' | 'clear' | 'unknown';
+
+export interface Figures {
+  before: number;
+  after: number;
+  change: number;
+  /** Two standard errors of `change`. */
+  margin?: number;
+  verdict: Verdict;
+  beforeSamples: number | null;
+  afterSamples: number | null;
+}
+
+export interface ComparedFacts extends InUnit {
+  beforeNs: number | null;
+  afterNs: number | null;
+  facts: { name: string; before: string; after: string; warning: string | null }[];
+  /** The modules in either run's stacks, the most used first. */
+  builds: { module: string; before: string | null; after: string | null }[];
+}
+
+export interface ComparedProcess {
+  /** `null` for the threads of no known process, which cannot be tagged. */
+  key: string | null;
+  title: string;
+  name: string | null;
+  chromeType: string | null;
+  frame: string;
+  tag: string | null;
+  labels: string[];
+  amount: number;
+}
+
+export interface Pair {
+  /** A `proposed` pair is added up with the others of its frame until both have a tag. */
+  status: 'proposed' | 'matched' | 'unpaired';
+  before: ComparedProcess | null;
+  after: ComparedProcess | null;
+  /** Of a proposal. Each likeness is from 0 to 1. */
+  suggestedTag?: string;
+  likeness?: { titles?: number; threads: number; functions: number; cost: number };
+}
+
+export interface ComparedPairs extends InUnit {
+  pairs: Pair[];
+}
+
+export interface TableOptions extends CompareOptions {
+  /** `function` gives one list for all processes. */
+  groupBy?: 'process' | 'function';
+  /** A function's own time, or with that of its callees. */
+  measure?: 'self' | 'total';
+  /** `size`, the default, is that of the change, either way. */
+  sortBy?: 'size' | 'change' | 'before' | 'after' | 'name';
+  ascending?: boolean;
+  search?: string;
+  /** Functions in each list; 0 is all. Default: 10 a thread or 100 in one list, and all in CSV. */
+  functionLimit?: number;
+  /** The lists that have no limit. */
+  unlimited?: readonly Pick<ComparedRow, 'process' | 'thread'>[];
+}
+
+/** Only a `rest` row of `total` times has no figures, since those overlap. */
+export interface ComparedRow extends Partial<Figures> {
+  kind: 'total' | 'process' | 'thread' | 'function' | 'rest';
+  process: string | null;
+  thread: string | null;
+  function: string | null;
+  module: string | null;
+  /** How many processes or threads the row adds up. */
+  beforeMembers?: number;
+  afterMembers?: number;
+  /** How many functions a `rest` row adds up. */
+  functions?: number;
+}
+
+export interface ComparedTable extends InUnit {
+  /** The total, then each row before those under it. */
+  rows: ComparedRow[];
+}
+
+export interface DiffFlameOptions extends CompareOptions {
+  /** What a box is as wide as. The default, `both`, leaves out nothing that either run has. */
+  widths?: 'both' | 'before' | 'after';
+  /** The keys of the boxes from a process down to the one that is to fill the width. */
+  zoom?: readonly string[];
+}
+
+export interface DiffBox extends Figures {
+  depth: number;
+  /** Shares of the zoomed box. */
+  start: number;
+  width: number;
+  key: string;
+  label: string;
+  module: string | null;
+}
+
+export interface DiffFlame extends InUnit {
+  /** How much of `zoom` exists. The first boxes are the root and that path. */
+  zoomDepth: number;
+  boxes: DiffBox[];
+}
+
+export type TableFormat = 'markdown' | 'csv';
+
+export interface CompareQueries {
+  compareFacts: { options: CompareOptions; answer: ComparedFacts };
+  comparePairs: { options: CompareOptions; answer: ComparedPairs };
+  compareTable: { options: TableOptions; answer: ComparedTable };
+  compareFlame: { options: DiffFlameOptions; answer: DiffFlame };
+}

@@ -1,0 +1,61 @@
+import type {
+  ComparedFacts,
+  ComparedPairs,
+  ComparedTable,
+  CompareOptions,
+  DiffFlame,
+  DiffFlameOptions,
+  TableFormat,
+  TableOptions,
+} from './comparison-types.ts';
+import { Trace } from './trace.ts';
+
+/** The table of a trace that holds a comparison. */
+export function tableText(trace: Trace, format: TableFormat, options: TableOptions): string {
+  const query = format === 'csv' ? 'compareCsv' : 'compareMarkdown';
+  return new TextDecoder().decode(trace.queryBytes(query, options));
+}
+
+/** Two runs, compared in a WebAssembly memory of their own. Their traces may be closed. */
+export class Comparison {
+  readonly #trace: Trace;
+
+  /** `before` and `after` come from `Trace.aggregate`. Rejects if their events differ in kind. */
+  static async create(
+    wasm: BufferSource | WebAssembly.Module,
+    before: Uint8Array,
+    after: Uint8Array,
+  ): Promise<Comparison> {
+    const trace = await Trace.create(wasm);
+    trace.compare(before, after);
+    return new Comparison(trace);
+  }
+
+  private constructor(trace: Trace) {
+    this.#trace = trace;
+  }
+
+  facts(options: CompareOptions = {}): ComparedFacts {
+    return this.#trace.query('compareFacts', options);
+  }
+
+  pairs(options: CompareOptions = {}): ComparedPairs {
+    return this.#trace.query('comparePairs', options);
+  }
+
+  table(options: TableOptions = {}): ComparedTable {
+    return this.#trace.query('compareTable', options);
+  }
+
+  flame(options: DiffFlameOptions = {}): DiffFlame {
+    return this.#trace.query('compareFlame', options);
+  }
+
+  text(format: TableFormat, options: TableOptions = {}): string {
+    return tableText(this.#trace, format, options);
+  }
+
+  close(): void {
+    this.#trace.close();
+  }
+}

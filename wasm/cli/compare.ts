@@ -1,0 +1,76 @@
+/** `--base`: prints what changed between two traces. */
+import { readFile } from 'node:fs/promises';
+import { quoted } from '../api/command-line.ts';
+import { Comparison } from '../api/comparison.ts';
+import type { CompareOptions } from '../api/comparison-types.ts';
+import { TracedropError } from '../api/error.ts';
+import { readTrace, warn } from './commands.ts';
+import { BASE_FLAG_NAMES, type CompareRequest } from './compare-flags.ts';
+import { type Request, usageError } from './flags.ts';
+import { print } from './output.ts';
+import { loadSymbols } from './symbols.ts';
+import { harmless, say } from './terminal.ts';
+
+const MOST_PROPOSALS = 12;
+
+function checked({ action, compare, files, options, outputFileName }: Request): CompareRequest {
+  if (!compare?.baseFiles.length) throw usageError('Name the trace to compare with: --base TRACE.');
+  if (action !== 'export') throw usageError(`--base and --${action} cannot be used together.`);
+  if (files.length === 0) throw usageError('Name a trace to compare with the base.');
+  if (files.includes('-') && compare.baseFiles.includes('-')) {
+    throw usageError('Only one of the two traces can come from standard input.');
+  }
+  if (options.threadTime) throw usageError('--base compares samples, not --threadTime.');
+  if (options.includeProcessIds || options.includeProcessAndThreadIds) {
+    throw usageError('Ids would keep the two runs apart. Pair processes with tags.');
+  }
+  if (!['-', 'profile.pb.gz'].includes(outputFileName)) {
+    throw usageError('--base prints its table and writes no profile, so -o has no use.');
+  }
+  return compare;
+}
+
+/** Closes the trace, so that two large ones are never in memory together. */
+async function aggregateOf(request: Request, side: string): Promise<Uint8Array> {
+  try {
+    const trace = await readTrace(request);
+    await loadSymbols(trace, request);
+    warn(trace, request.options, `${side}: `);
+    const aggregate = trace.aggregate(request.options);
+    trace.close();
+    return aggregate;
+  } catch (cause) {
+    if (!(cause instanceof TracedropError)) throw cause;
+    throw new TracedropError(cause.code, `${side}: ${cause.message}`, { cause });
+  }
+}
+
+function advise(comparison: Comparison, options: CompareOptions): void {
+  for (const { warning } of comparison.facts(options).facts) {
+    if (warning) say(`warning: ${warning}`);
+  }
+  const proposals = comparison.pairs().pairs.filter(({ status }) => status === 'proposed');
+  if (proposals.length) say('note: processes that share a frame are added up. Likely pairs:');
+  for (const { before, after, suggestedTag: tag } of proposals.slice(0, MOST_PROPOSALS)) {
+    const words = ['--base-tag-pid', `${before?.key}:${tag}`, '--tag-pid', `${after?.key}:${tag}`];
+    say(`  ${quoted(words, process.platform === 'win32' ? 'windows' : 'posix')}`);
+  }
+}
+
+export async function printComparison(request: Request): Promise<void> {
+  const { baseFiles, baseOptions, format, table } = checked(request);
+  const shared = Object.entries(request.options).filter(([name]) => !(name in BASE_FLAG_NAMES));
+  const options = { ...Object.fromEntries(shared), ...baseOptions };
+  const before = await aggregateOf({ ...request, files: baseFiles, options }, 'before');
+  const after = await aggregateOf(request, 'after');
+  const wasm = await readFile(new URL('tracedrop.wasm', import.meta.url));
+  const comparison = await Comparison.create(wasm, before, after);
+  advise(comparison, table);
+  if (format !== 'json') return print(comparison.text(format, table));
+  const all = {
+    ...comparison.facts(table),
+    ...comparison.pairs(table),
+    ...comparison.table(table),
+  };
+  return print(`${harmless(JSON.stringify(all))}\n`);
+}

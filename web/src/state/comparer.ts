@@ -1,0 +1,138 @@
+import { effect } from '@preact/signals';
+import type {
+  CompareOptions,
+  CompareQueries,
+  ProcessFrame,
+  TableFormat,
+  TableOptions,
+} from '../../../wasm/api/comparison-types.ts';
+import type { Overview, Tag } from '../../../wasm/api/types.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Run } from './run.ts';
+import type { Workspace } from './workspace.ts';
+
+/** What a run was like when its aggregate was last known to be good. */
+interface Aggregated {
+  overview: Overview | null;
+  optionsKey: string;
+  tags: readonly Tag[] | undefined;
+  companions: readonly File[];
+  bytes: Blob;
+}
+
+function framesOf(run: Run): ProcessFrame[] | undefined {
+  if (run.includesIds.peek()) return undefined;
+  const processes = run.overview.peek()?.processes.filter(({ selected }) => selected);
+  return processes?.map(({ key, frame, tag }) => ({ key, frame, tag }));
+}
+
+/** Two runs, compared in a worker of its own that holds only their aggregates. */
+export class Comparer {
+  static #current: Comparer | null = null;
+
+  readonly before: Run;
+  readonly after: Run;
+  readonly #aggregated = new Map<Run, Aggregated>();
+  #engine: Engine | null = null;
+  #loaded: readonly Blob[] = [];
+  #queue: Promise<unknown> = Promise.resolve();
+  #closed = false;
+
+  /** The same one for as long as the workspace has these runs in this order. */
+  static of(workspace: Workspace, before: Run, after: Run): Comparer {
+    const known = Comparer.#current;
+    if (known?.before === before && known.after === after) return known;
+    const comparer = new Comparer(before, after);
+    Comparer.#current = comparer;
+    const stop = effect(() => {
+      const [first, second] = workspace.runs.value;
+      if (first === before && second === after) return;
+      comparer.#closed = true;
+      comparer.#engine?.close();
+      if (Comparer.#current === comparer) Comparer.#current = null;
+      queueMicrotask(() => stop());
+    });
+    return comparer;
+  }
+
+  private constructor(before: Run, after: Run) {
+    this.before = before;
+    this.after = after;
+  }
+
+  /** Rejects with the signal's reason if that is aborted before its turn. */
+  query<Name extends keyof CompareQueries>(
+    name: Name,
+    options: CompareQueries[Name]['options'],
+    signal?: AbortSignal,
+  ): Promise<CompareQueries[Name]['answer']> {
+    return this.#inTurn((engine, frames) => {
+      const all: CompareOptions = { ...options, ...frames };
+      return engine.query<keyof CompareQueries>(name, { ...all });
+    }, signal) as Promise<CompareQueries[Name]['answer']>;
+  }
+
+  text(format: TableFormat, options: TableOptions): Promise<string> {
+    return this.#inTurn((engine, frames) =>
+      engine.call('tableText', { format, options: { ...options, ...frames } }),
+    );
+  }
+
+  #inTurn<Answer>(
+    ask: (engine: Engine, frames: CompareOptions) => Promise<Answer>,
+    signal?: AbortSignal,
+  ): Promise<Answer> {
+    const answer = this.#queue.then(async () => {
+      signal?.throwIfAborted();
+      const engine = await this.#load();
+      return ask(engine, {
+        beforeFrames: framesOf(this.before),
+        afterFrames: framesOf(this.after),
+      });
+    });
+    this.#queue = answer.catch(() => {});
+    return answer;
+  }
+
+  async #load(): Promise<Engine> {
+    const [before, after] = await Promise.all([
+      this.#aggregate(this.before),
+      this.#aggregate(this.after),
+    ]);
+    if (this.#closed) throw new Error('These runs are no longer being compared.');
+    if (!this.#engine) {
+      this.#engine = new Engine();
+      this.#loaded = [];
+      this.#engine.onDeath = (): void => {
+        this.#engine = null;
+      };
+    }
+    const engine = this.#engine;
+    if (before === this.#loaded[0] && after === this.#loaded[1]) return engine;
+    this.#loaded = [];
+    await engine.call('compare', { before, after });
+    this.#loaded = [before, after];
+    return engine;
+  }
+
+  /** A new overview means new figures or names, unless a change of tags alone explains it. */
+  async #aggregate(run: Run): Promise<Blob> {
+    const { tags, ...options } = run.options.peek();
+    const now = {
+      overview: run.overview.peek(),
+      optionsKey: JSON.stringify(options),
+      tags,
+      companions: run.companions.peek(),
+    };
+    const known = this.#aggregated.get(run);
+    if (known?.optionsKey === now.optionsKey && known.companions === now.companions) {
+      if (known.overview === now.overview) return known.bytes;
+      if (known.tags !== tags) return Object.assign(known, now).bytes;
+    }
+    const bytes = await run.aggregate().catch((cause: Error) => {
+      throw new Error(`${run.file.name}: ${cause.message}`, { cause });
+    });
+    this.#aggregated.set(run, { ...now, bytes });
+    return bytes;
+  }
+}

@@ -1,0 +1,192 @@
+import type { JSX } from 'preact';
+import type { ComparedFacts, ComparedPairs } from '../../../../wasm/api/comparison-types.ts';
+import { PickButton } from '../../components/file-input.tsx';
+import { Icon } from '../../components/icon.tsx';
+import { Message } from '../../components/message.tsx';
+import { EventPicker, TimeRange } from '../../components/scope-controls.tsx';
+import { counted } from '../../format.ts';
+import { Comparer } from '../../state/comparer.ts';
+import type { Run } from '../../state/run.ts';
+import type { Workspace } from '../../state/workspace.ts';
+import type { ViewProps } from '../registry.ts';
+import { ChangeTable } from './change-table.tsx';
+import { Choice } from './choice.tsx';
+import { DiffFlame } from './diff-flame.tsx';
+import { Downloads } from './downloads.tsx';
+import { PairList } from './pair-list.tsx';
+import { RunFacts } from './run-facts.tsx';
+import { type Part, shown, useCompared } from './state.ts';
+import '../../styles/compare.css';
+
+function Invitation({ workspace, run }: ViewProps): JSX.Element {
+  return (
+    <div class="compare-empty">
+      <h2>Drop a second trace to see what changed since {run.file.name}</h2>
+      <div class="button-group">
+        <PickButton primary onFiles={(files) => workspace.open(files)}>
+          Choose the second trace…
+        </PickButton>
+        <button type="button" onClick={() => workspace.openAgain(run)}>
+          Compare it with itself
+        </button>
+      </div>
+      <p>Each has its own range and tags, so two parts of one trace compare too.</p>
+    </div>
+  );
+}
+
+function Side({
+  workspace,
+  run,
+  title,
+}: {
+  workspace: Workspace;
+  run: Run;
+  title: string;
+}): JSX.Element | null {
+  const overview = run.overview.value;
+  if (!overview) return null;
+  const included = overview.processes.filter(({ selected }) => selected).length;
+  const pickProcesses = (): void => {
+    workspace.current.value = run;
+    workspace.view.value = 'overview';
+  };
+  return (
+    <section class="compare-side" aria-label={title}>
+      <span class="badge">{title}</span>
+      <strong class="clip" title={run.file.name}>
+        {run.file.name}
+      </strong>
+      <button
+        type="button"
+        class="page-title"
+        title="Tick others in the overview"
+        onClick={pickProcesses}
+      >
+        {included} of {counted(overview.processes.length, 'process', 'processes')}
+      </button>
+      <TimeRange run={run} overview={overview} />
+      <EventPicker run={run} overview={overview} />
+    </section>
+  );
+}
+
+function PartButton({
+  part,
+  title,
+  badge,
+}: {
+  part: Part;
+  title: string;
+  badge?: string | false;
+}): JSX.Element {
+  return (
+    <button
+      type="button"
+      aria-pressed={shown.part.value === part}
+      onClick={() => {
+        shown.part.value = part;
+      }}
+    >
+      {title} {badge && <span class="badge badge-extension">{badge}</span>}
+    </button>
+  );
+}
+
+interface ResultProps {
+  comparer: Comparer;
+  facts: ComparedFacts;
+  pairs: ComparedPairs;
+}
+
+function Results({ comparer, facts, pairs }: ResultProps): JSX.Element {
+  const part = shown.part.value;
+  const cautions = facts.facts.flatMap(({ warning }) => warning ?? []);
+  const proposed = pairs.pairs.filter(({ status }) => status === 'proposed').length;
+  const notes = [
+    ...(proposed > 0
+      ? ['Processes that share a frame are added up. Confirm their pairs to see each one.']
+      : []),
+    ...cautions,
+  ];
+  const total = facts.unit.replace(/\/s$/, '');
+  return (
+    <>
+      <div class="compare-parts">
+        <nav aria-label="Parts of the comparison">
+          <PartButton part="table" title="Table" />
+          <PartButton part="flame" title="Flame graph" />
+          <PartButton part="pairs" title="Pairs" badge={proposed > 0 && `${proposed} to confirm`} />
+          <PartButton
+            part="runs"
+            title="Runs"
+            badge={cautions.length > 0 && counted(cautions.length, 'caution')}
+          />
+        </nav>
+        {facts.beforeNs && facts.afterNs ? (
+          <Choice
+            label="Unit"
+            value={shown.unit}
+            titles={{ rate: `${total} per second`, total: `${total} in all` }}
+          />
+        ) : (
+          <span class="muted">{total} in all</span>
+        )}
+      </div>
+      {notes.length > 0 && (part === 'table' || part === 'flame') && (
+        <ul class="warnings compare-cautions" aria-label="Cautions">
+          {notes.map((note) => (
+            <li key={note}>
+              <Icon name="warning" />
+              {note}
+            </li>
+          ))}
+        </ul>
+      )}
+      {part === 'table' && <ChangeTable comparer={comparer} />}
+      {part === 'flame' && <DiffFlame comparer={comparer} />}
+      {part === 'pairs' && <PairList comparer={comparer} answer={pairs} />}
+      {part === 'runs' && <RunFacts answer={facts} />}
+      <Downloads comparer={comparer} facts={facts} />
+    </>
+  );
+}
+
+function Outcome({ comparer }: { comparer: Comparer }): JSX.Element {
+  const facts = useCompared(comparer, 'compareFacts', {});
+  const pairs = useCompared(comparer, 'comparePairs', {});
+  const error = facts.error ?? pairs.error;
+  if (error) return <Message kind="error">{error}</Message>;
+  if (!facts.answer || !pairs.answer)
+    return (
+      <p class="compare-empty" role="status">
+        Comparing…
+      </p>
+    );
+  return <Results comparer={comparer} facts={facts.answer} pairs={pairs.answer} />;
+}
+
+export function CompareView(props: ViewProps): JSX.Element {
+  const { workspace } = props;
+  const [before, after] = workspace.runs.value;
+  if (!before || !after) return <Invitation {...props} />;
+  // The page already speaks of the current run's options.
+  const other = props.run === before ? after : before;
+  return (
+    <>
+      <div class="compare-sides">
+        <Side key={before.id} workspace={workspace} run={before} title="Before" />
+        <button type="button" onClick={() => workspace.swap()}>
+          Swap
+        </button>
+        <Side key={after.id} workspace={workspace} run={after} title="After" />
+      </div>
+      {other.optionError.value && (
+        <Message kind="error">
+          {other.file.name}: {other.optionError.value}
+        </Message>
+      )}
+      <Outcome key={`${before.id} ${after.id}`} comparer={Comparer.of(workspace, before, after)} />
+    </>
+  );
+}

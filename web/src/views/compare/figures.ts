@@ -1,0 +1,36 @@
+/** A comparison's figures as text. */
+import type { Figures, Verdict } from '../../../../wasm/api/comparison-types.ts';
+import { formatShare, formatTenths, UNKNOWN } from '../../format.ts';
+
+export const VERDICTS: Record<Verdict, string> = {
+  same: 'No change',
+  noise: 'Within noise',
+  possible: 'Possible',
+  clear: 'Clear',
+  unknown: 'Unknown',
+};
+
+function signOf(change: number): string {
+  if (change === 0) return '';
+  return change > 0 ? '+' : '−';
+}
+
+export function formatAmount(amount: number | undefined): string {
+  return amount === undefined ? UNKNOWN : formatTenths(amount);
+}
+
+export function formatChange(change: number | undefined): string {
+  return change === undefined ? UNKNOWN : signOf(change) + formatTenths(Math.abs(change));
+}
+
+export function formatRelative({ before, after, change }: Partial<Figures>): string {
+  if (before === undefined || change === undefined) return UNKNOWN;
+  if (before === 0) return 'new';
+  return after === 0 ? 'gone' : signOf(change) + formatShare(Math.abs(change) / before);
+}
+
+/** `grew` or `shrank` only where noise does not explain the change. */
+export function trendOf({ change, verdict }: Partial<Figures>): 'grew' | 'shrank' | 'muted' {
+  if (!change || verdict === 'noise') return 'muted';
+  return change > 0 ? 'grew' : 'shrank';
+}

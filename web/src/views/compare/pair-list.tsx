@@ -1,0 +1,231 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type {
+  ComparedPairs,
+  ComparedProcess,
+  Pair,
+} from '../../../../wasm/api/comparison-types.ts';
+import { Message } from '../../components/message.tsx';
+import { TAGS_EXCLUDE_IDS } from '../../components/tag-box.tsx';
+import type { Comparer } from '../../state/comparer.ts';
+import { formatAmount } from './figures.ts';
+
+/** A build may have thousands of processes. */
+const ROWS_AT_A_TIME = 100;
+
+interface ListProps {
+  comparer: Comparer;
+  answer: ComparedPairs;
+}
+
+interface Tagged {
+  before: ComparedProcess | null;
+  after: ComparedProcess | null;
+  tag: string;
+}
+
+function applyTags(comparer: Comparer, changes: readonly Tagged[]): void {
+  for (const side of ['before', 'after'] as const) {
+    comparer[side].addTags(
+      changes.flatMap(({ [side]: process, tag }) =>
+        process?.key ? { process: process.key, tag } : [],
+      ),
+    );
+  }
+}
+
+function evidenceFor({ status, before, after, likeness }: Pair): string {
+  if (status === 'matched') return before?.tag || after?.tag ? 'Paired by tag' : 'Same frame';
+  if (!likeness) return before ? 'No counterpart after' : 'No counterpart before';
+  const { titles, threads, functions, cost } = likeness;
+  const shares = Object.entries({ titles, threads, functions, CPU: cost }).flatMap(
+    ([name, share]) => (share === undefined ? [] : `${name} ${Math.round(share * 100)}%`),
+  );
+  return `Alike in ${shares.join(', ')}`;
+}
+
+function describe({ title, chromeType, labels, tag }: ComparedProcess): string {
+  return [title, chromeType, tag, ...labels].filter(Boolean).join(' · ');
+}
+
+function Process({ process }: { process: ComparedProcess | null }): JSX.Element | null {
+  return (
+    process && (
+      <span class="pair-process" title={describe(process)}>
+        <span>{process.title}</span>
+        {process.chromeType && (
+          <span class={`badge badge-${process.chromeType}`}>{process.chromeType}</span>
+        )}
+        <span class="clip muted">{process.labels.join(', ')}</span>
+      </span>
+    )
+  );
+}
+
+function PairRow({ comparer, answer, pair }: ListProps & { pair: Pair }): JSX.Element {
+  const { before } = pair;
+  const [chosenKey, setChosenKey] = useState(pair.after?.key ?? '');
+  const [typed, setTyped] = useState<string | null>(null);
+  // The row stays, and keeps the focus, when its pair is settled or changed.
+  useLayoutEffect(() => setChosenKey(pair.after?.key ?? ''), [pair.after?.key]);
+  useLayoutEffect(() => setTyped(null), [before?.tag, pair.after?.tag]);
+  // Frames start with the program's name, so a tag cannot join two programs.
+  const candidates = before?.key
+    ? answer.pairs.flatMap(({ after }) => (after?.key && after.name === before.name ? after : []))
+    : [];
+  const after = candidates.length
+    ? (candidates.find(({ key }) => key === chosenKey) ?? null)
+    : pair.after;
+  const ownTag = before?.tag ?? pair.after?.tag ?? '';
+  const tag = (typed ?? ownTag).trim() || pair.suggestedTag || '';
+  const isChanged = after !== pair.after || tag !== ownTag;
+  const { title } = before ?? pair.after ?? {};
+  const isLocked = comparer.before.includesIds.value || comparer.after.includesIds.value;
+  const canApply = isChanged && tag !== '' && !isLocked;
+  const untag = { before, after: pair.after, tag: '' };
+  const apply = (): void => {
+    if (canApply) applyTags(comparer, [untag, { before, after, tag }]);
+  };
+  return (
+    <tr class={`pair-${pair.status}`}>
+      <td>
+        <Process process={before} />
+      </td>
+      <td class="numeric">{before && formatAmount(before.amount)}</td>
+      <td>
+        {candidates.length > 1 || (candidates.length > 0 && !pair.after) ? (
+          <select
+            aria-label={`Counterpart of ${title}`}
+            value={chosenKey}
+            onChange={(event) => setChosenKey(event.currentTarget.value)}
+          >
+            <option value="">None</option>
+            {candidates.map((candidate) => (
+              <option key={candidate.key} value={candidate.key ?? ''}>
+                {describe(candidate)}
+              </option>
+            ))}
+          </select>
+        ) : (
+          <Process process={after} />
+        )}
+      </td>
+      <td class="numeric">{after && formatAmount(after.amount)}</td>
+      <td class="muted">
+        {after === pair.after ? evidenceFor(pair) : 'Your choice: give it a tag and confirm'}
+      </td>
+      <td>
+        {(before ?? after)?.key && (
+          <span class="pair-process">
+            <input
+              type="text"
+              class={ownTag ? 'tag-box tagged' : 'tag-box'}
+              aria-label={`Tag for the pair of ${title}`}
+              placeholder={pair.suggestedTag ?? 'Add tag'}
+              autocomplete="off"
+              spellcheck={false}
+              readOnly={isLocked}
+              value={typed ?? ownTag}
+              onInput={(event) => setTyped(event.currentTarget.value)}
+              onKeyDown={({ key, isComposing }) => key === 'Enter' && !isComposing && apply()}
+            />
+            {ownTag && !canApply ? (
+              <button
+                type="button"
+                aria-label={`Untag the pair of ${title}`}
+                onClick={() => applyTags(comparer, [untag])}
+              >
+                Untag
+              </button>
+            ) : (
+              <button
+                type="button"
+                aria-label={`Confirm the pair of ${title}`}
+                disabled={!canApply}
+                onClick={apply}
+              >
+                Confirm
+              </button>
+            )}
+          </span>
+        )}
+      </td>
+    </tr>
+  );
+}
+
+export function PairList({ comparer, answer }: ListProps): JSX.Element {
+  const [most, setMost] = useState(ROWS_AT_A_TIME);
+  const isLocked = comparer.before.includesIds.value || comparer.after.includesIds.value;
+  const proposed = answer.pairs.filter(({ status }) => status === 'proposed');
+  const paired = answer.pairs.filter(({ status }) => status !== 'unpaired');
+  const unpaired = answer.pairs.filter(({ status }) => status === 'unpaired');
+  const section = (title: string, pairs: readonly Pair[]): JSX.Element | false =>
+    pairs.length > 0 && (
+      <tbody aria-label={title}>
+        <tr>
+          <th colSpan={6} scope="rowgroup">
+            {title} ({pairs.length})
+          </th>
+        </tr>
+        {pairs.slice(0, most).map((pair) => (
+          <PairRow
+            key={pair.before ? `${pair.before.key}` : `after ${pair.after?.key}`}
+            comparer={comparer}
+            answer={answer}
+            pair={pair}
+          />
+        ))}
+      </tbody>
+    );
+  return (
+    <>
+      {isLocked && <Message kind="warning">{TAGS_EXCLUDE_IDS}</Message>}
+      <div class="toolbar compare-toolbar">
+        <span class="muted clip">
+          One tag on both gives a pair a row of its own, here and in the pprofs.
+        </span>
+        {proposed.length > 0 && (
+          <button
+            type="button"
+            class="compare-end"
+            disabled={isLocked}
+            onClick={() =>
+              applyTags(
+                comparer,
+                proposed.map((pair) => ({ ...pair, tag: pair.suggestedTag ?? '' })),
+              )
+            }
+          >
+            Confirm all {proposed.length} as proposed
+          </button>
+        )}
+      </div>
+      <div class="compare-scroller">
+        <table class="compare-list pairs" aria-label="Pairs">
+          <thead>
+            <tr>
+              <th scope="col">Before</th>
+              <th scope="col" class="numeric">
+                {answer.unit}
+              </th>
+              <th scope="col">After</th>
+              <th scope="col" class="numeric">
+                {answer.unit}
+              </th>
+              <th scope="col">Why</th>
+              <th scope="col">Tag for both</th>
+            </tr>
+          </thead>
+          {section('Pairs', paired)}
+          {section('Unpaired', unpaired)}
+        </table>
+        {Math.max(paired.length, unpaired.length) > most && (
+          <button type="button" onClick={() => setMost(most + ROWS_AT_A_TIME)}>
+            Show more
+          </button>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+// biome-ignore-all lint/a11y/noNoninteractiveTabindex: what scrolls must take the keys.
+import type { JSX } from 'preact';
+import type { ComparedFacts } from '../../../../wasm/api/comparison-types.ts';
+import { Icon } from '../../components/icon.tsx';
+import { UNKNOWN } from '../../format.ts';
+
+interface FactRowProps {
+  name: string;
+  before: string | null;
+  after: string | null;
+  warning: string | null;
+}
+
+function FactRow({ name, before, after, warning }: FactRowProps): JSX.Element {
+  return (
+    <tr>
+      <th scope="row">{name}</th>
+      <td>{before ?? UNKNOWN}</td>
+      <td>{after ?? UNKNOWN}</td>
+      <td class="caution">
+        {warning && <Icon name="warning" />} {warning}
+      </td>
+    </tr>
+  );
+}
+
+function FactTable({ title, rows }: { title: string; rows: readonly FactRowProps[] }): JSX.Element {
+  return (
+    <table class="compare-list run-facts" aria-label={title}>
+      <thead>
+        <tr>
+          {[title, 'Before', 'After', 'Caution'].map((heading) => (
+            <th key={heading} scope="col">
+              {heading}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <FactRow key={row.name} {...row} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function RunFacts({ answer }: { answer: ComparedFacts }): JSX.Element {
+  const builds = answer.builds.map(({ module, before, after }) => ({
+    name: module,
+    before,
+    after,
+    warning: before && after && before !== after ? 'Another build' : null,
+  }));
+  return (
+    <section class="compare-scroller" aria-label="The two runs" tabIndex={0}>
+      <FactTable title="Recording" rows={answer.facts} />
+      {builds.length > 0 && <FactTable title="Build ids" rows={builds} />}
+    </section>
+  );
+}

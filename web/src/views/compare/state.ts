@@ -1,0 +1,48 @@
+import { signal } from '@preact/signals';
+import { useEffect, useState } from 'preact/hooks';
+import type {
+  CompareQueries,
+  DiffFlameOptions,
+  TableOptions,
+} from '../../../../wasm/api/comparison-types.ts';
+import { messageOf } from '../../../../wasm/api/error.ts';
+import type { Sort } from '../../components/sorting.ts';
+import type { Comparer } from '../../state/comparer.ts';
+import type { Asked } from '../../state/use-query.ts';
+
+export type Part = 'table' | 'flame' | 'pairs' | 'runs';
+
+/** How the comparison is looked at. What is compared is in the runs' options and their order. */
+export const shown = {
+  part: signal<Part>('table'),
+  unit: signal<NonNullable<TableOptions['unit']>>('rate'),
+  groupBy: signal<NonNullable<TableOptions['groupBy']>>('process'),
+  measure: signal<NonNullable<TableOptions['measure']>>('self'),
+  sort: signal<Sort | null>(null),
+  search: signal(''),
+  unlimited: signal<NonNullable<TableOptions['unlimited']>>([]),
+  /** The rows that the user has opened or closed. */
+  expanded: signal<ReadonlyMap<string, boolean>>(new Map()),
+  widths: signal<NonNullable<DiffFlameOptions['widths']>>('both'),
+  zoom: signal<readonly string[]>([]),
+};
+
+/** A query's answer in the unit shown, asked for again whenever either run changes. */
+export function useCompared<Name extends keyof CompareQueries>(
+  comparer: Comparer,
+  name: Name,
+  own: CompareQueries[Name]['options'],
+): Asked<CompareQueries[Name]['answer']> {
+  const [asked, setAsked] = useState<Asked<CompareQueries[Name]['answer']>>({});
+  const options = { ...own, unit: shown.unit.value };
+  const overviews = [comparer.before.overview.value, comparer.after.overview.value];
+  useEffect(() => {
+    const wanted = new AbortController();
+    comparer.query(name, options, wanted.signal).then(
+      (answer) => wanted.signal.aborted || setAsked({ answer }),
+      (error: unknown) => wanted.signal.aborted || setAsked({ error: messageOf(error) }),
+    );
+    return (): void => wanted.abort();
+  }, [comparer, name, ...overviews, JSON.stringify(options)]);
+  return asked;
+}
