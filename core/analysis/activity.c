@@ -51,13 +51,22 @@ static void measure_states(Overview *overview, ThreadId id) {
   activity->unknown_ns = unknown;
 }
 
+/* An idle thread stands for a CPU with nothing to do. Its switches are not kept, which does not
+ * make its time unknown. */
+static bool is_idle(const Trace *trace, const Thread *thread) {
+  bool has_idle_id = thread_tid(thread) == 0 ||
+                     (thread->process && process_pid(trace_process(trace, thread->process)) == 0);
+  return has_idle_id && !thread->timeline.first_chunk && thread->timeline.state == STATE_UNKNOWN;
+}
+
 void overview_measure(Overview *overview) {
   const Trace *trace = overview->trace;
   for (uint32_t i = 0; i < overview->event->samples.count; i += COLUMN_BLOCK_ITEMS)
     measure_block_of_samples(overview, i);
   for (ThreadId id = 1; id < trace->threads.count; id++) {
     overview->threads[id].open_state = STATE_UNKNOWN;
-    if (trace->scheduling != SCHEDULING_NONE) measure_states(overview, id);
+    if (trace->scheduling != SCHEDULING_NONE && !is_idle(trace, trace_thread(trace, id)))
+      measure_states(overview, id);
     ProcessView *process = &overview->processes[trace_thread(trace, id)->process];
     activity_add(&process->activity, &overview->threads[id].activity);
     process->thread_count++;

@@ -28,7 +28,9 @@ static void put_activity(Writer *writer, const Activity *activity) {
   if (activity->samples[SAMPLE_INTERRUPT]) {
     json_put_int(json, "interruptSamples", (int64_t)activity->samples[SAMPLE_INTERRUPT]);
   }
-  json_put_int_if(json, "runningNs", scheduling != SCHEDULING_NONE,
+  bool estimates_running = scheduling == SCHEDULING_WAITS && kind == EVENT_CPU &&
+                           writer->overview->event->samples.count > 0;
+  json_put_int_if(json, "runningNs", scheduling == SCHEDULING_FULL || estimates_running,
                   activity->closed_ns[STATE_RUNNING]);
   json_put_int_if(json, "readyNs", scheduling == SCHEDULING_FULL, activity->closed_ns[STATE_READY]);
   json_put_int_if(json, "blockedNs", scheduling != SCHEDULING_NONE,

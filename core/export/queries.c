@@ -7,7 +7,7 @@ static const struct {
     {"overview", query_overview},    {"summary", query_summary},
     {"modules", query_modules},      {"moduleCosts", query_module_costs},
     {"parseTags", query_parse_tags}, {"pprof", query_pprof},
-    {"aggregate", query_aggregate},
+    {"aggregate", query_aggregate},  {"thread", query_thread},
 };
 
 Query query_named(const char *name) {

@@ -18,6 +18,7 @@ void query_summary(const Trace *trace, Options *options, Output *output);
 void query_modules(const Trace *trace, Options *options, Output *output);
 void query_module_costs(const Trace *trace, Options *options, Output *output);
 void query_parse_tags(const Trace *trace, Options *options, Output *output);
+void query_thread(const Trace *trace, Options *options, Output *output);
 void query_pprof(const Trace *trace, Options *options, Output *output);
 
 #endif

@@ -33,7 +33,8 @@ void schedule_switch_out(Trace *trace, ThreadId thread, Time time, ThreadState s
   trace->scheduling = SCHEDULING_FULL;
   if (timeline->state == STATE_RUNNING) {
     close_span(trace, timeline, time, 0);
-  } else if (timeline->state != STATE_UNKNOWN && timeline->last_chunk) {
+  } else if (timeline->state == STATE_BLOCKED ||
+             (timeline->state == STATE_READY && timeline->last_chunk)) {
     trace_count_loss(trace, &unpaired_switches, 1);
   }
   enter(timeline, state, time, reason, stack);

@@ -7,5 +7,6 @@ export { HttpError, type HttpOptions, type HttpSource, httpSource } from './http
 export type * from './module-costs.ts';
 export * from './options.ts';
 export { blobSource, bytesSource, type Source } from './source.ts';
+export type * from './thread.ts';
 export * from './trace.ts';
 export type * from './types.ts';

@@ -107,7 +107,7 @@ export const OPTIONS: readonly OptionSpec[] = [
     type: 'switch',
     default: false,
     label: 'Thread time',
-    help: 'Export wall time by state (running, ready, blocked), not CPU time.',
+    help: 'Export wall time by state: running, ready and blocked.',
   },
   {
     name: 'loadSymbols',

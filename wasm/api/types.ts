@@ -3,6 +3,8 @@
 import type { CompareQueries } from './comparison-types.ts';
 import type { ModuleCosts } from './module-costs.ts';
 
+import type { ThreadDetail, ThreadOptions } from './thread.ts';
+
 /** `8328` is every lifetime of a pid, and `8328#2` its second. */
 export type ProcessKey = string;
 
@@ -162,6 +164,7 @@ export interface Queries extends CompareQueries {
   summary: { options: object; answer: unknown };
   modules: { options: object; answer: { modules: ModuleRow[] } };
   moduleCosts: { options: object; answer: ModuleCosts };
+  thread: { options: ThreadOptions; answer: ThreadDetail };
   /** Reads a pasted `PID:TAG` list; `skipped` are the lines that hold no tag. */
   parseTags: { options: { text: string }; answer: { tags: Tag[]; skipped: string[] } };
 }

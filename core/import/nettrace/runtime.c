@@ -54,6 +54,14 @@ void net_read_process_info(Nettrace *net, const NetEvent *event) {
   }
 }
 
+/* A precompiled A.ni.dll is the assembly A.dll, and should line up with it. 0: the file's name. */
+static StringId assembly_name(Trace *trace, StringId path) {
+  Bytes file = path_base_name(trace_text(trace, path));
+  Bytes suffix = BYTES(".ni.dll");
+  if (!bytes_ends_loosely(file, suffix)) return 0;
+  return trace_printf(trace, "%.*s.dll", BYTES_ARGS(bytes_first(file, file.size - suffix.size)));
+}
+
 void net_replay_methods(Nettrace *net) {
   Trace *trace = net->trace;
   Map modules = {0};
@@ -70,8 +78,10 @@ void net_replay_methods(Nettrace *net) {
     StringId path = map_get(&net->module_paths, key);
     method->module = map_get(&modules, key);
     if (method->module || !path) continue;
-    method->module =
-        module_intern(trace, (Module){.path = path, .pid = pid, .addressing = ADDRESS_ABSOLUTE});
+    method->module = module_intern(trace, (Module){.path = path,
+                                                   .name = assembly_name(trace, path),
+                                                   .pid = pid,
+                                                   .addressing = ADDRESS_ABSOLUTE});
     map_set(net->context, &modules, key, method->module);
   }
   map_free(net->context, &modules);

@@ -42,7 +42,7 @@ export function StateBar({ figures }: { figures: Figures }): JSX.Element | null 
 /** The time in one state, with a mark when part of it is still open. */
 export function StateFigure({ figures, state }: { figures: Figures; state: State }): JSX.Element {
   const open = openNs(figures, state);
-  const ns = stateNs(figures, state);
+  const ns = figures.lifeNs ? stateNs(figures, state) : null;
   return (
     <>
       <span class={ns ? undefined : 'muted'}>{formatMs(ns)}</span>

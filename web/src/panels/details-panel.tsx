@@ -8,6 +8,7 @@ import { PageTitles } from '../components/tag-box.tsx';
 import { formatCount, formatDuration, formatMs, formatShare } from '../format.ts';
 import { measureOf, openNs, STATES, stateNs } from '../state/measures.ts';
 import type { ViewProps } from '../views/registry.ts';
+import { ThreadWaits } from './thread-waits.tsx';
 
 export interface DetailProps extends ViewProps {
   process: ProcessRow;
@@ -123,7 +124,12 @@ function ProcessFacts({ run, overview, process, thread }: DetailProps): JSX.Elem
 }
 
 /** From the top. A section that has nothing to say of the selection draws nothing. */
-const SECTIONS: readonly ComponentType<DetailProps>[] = [Samples, ThreadTime, ProcessFacts];
+const SECTIONS: readonly ComponentType<DetailProps>[] = [
+  Samples,
+  ThreadTime,
+  ThreadWaits,
+  ProcessFacts,
+];
 
 const KEYS = [
   ['↑ ↓', 'Move'],

@@ -60,12 +60,12 @@ export function measureOf(overview: Overview): Measure {
     const explanation = 'Wall-clock time between samples, whether the thread ran or waited';
     return { ...time, name: 'Wall', explanation, of: (row) => row.wallNs ?? null };
   }
-  if (!event && overview.scheduling !== 'none') {
+  if (!event && overview.scheduling === 'full') {
     const explanation = 'Running time between context switches: this trace has no samples';
     return { ...time, name: 'CPU', explanation, of: (row) => stateNs(row, 'running') };
   }
   if (!event && overview.total.samples === 0) {
-    const explanation = 'Unknown: this trace has no samples and no context switches';
+    const explanation = 'Unknown: this trace records neither samples nor when threads ran';
     return { ...time, name: 'CPU', explanation, of: () => null };
   }
   return { ...time, name: 'CPU', explanation: 'CPU time, from samples', of: (row) => row.cpuNs };

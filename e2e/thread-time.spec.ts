@@ -1,0 +1,44 @@
+import { corpusPath, lacksCorpus } from '../tests/support/paths.ts';
+import { goPprofTop } from '../tests/support/programs.ts';
+import { chromeRun } from '../tests/writers/chrome-run.ts';
+import { type App, expect, test } from './support/app.ts';
+
+async function showThread(app: App, tid: number) {
+  await app.search.fill(String(tid));
+  await app.titles
+    .filter({ hasText: new RegExp(`\\b${tid}$`) })
+    .last()
+    .click();
+  return app.page.getByRole('list', { name: 'Longest waits' }).getByRole('button').first();
+}
+
+test('finds the mutex waiter’s longest wait, and exports blocked time', async ({ app, page }) => {
+  test.skip(lacksCorpus('nettrace'), 'needs the corpus');
+  await app.open(corpusPath('nettrace', 'v6-threads.nettrace'));
+  const longest = await showThread(app, 22);
+  await expect(longest).toHaveText(/1,499\.5 ms.*futex.*at 0\.262 s/);
+  await expect(page.getByRole('list', { name: 'The wait’s stack' })).toContainText(
+    /pthread_mutex_lock.*wait_for_lock.*waiter_main/,
+  );
+  await expect(page.getByRole('table', { name: 'Blocked time by reason' })).toContainText(
+    /Preempted93 waits287\.4 ms/,
+  );
+
+  await app.button('Export options').click();
+  await page.getByRole('checkbox', { name: 'Thread time' }).check();
+  const top = goPprofTop(await app.download(), { flags: ['-sample_index=blocked'] });
+  expect(top.totalNs / 1e6).toBeCloseTo(9875.056, 2);
+  expect((top.cumNs.wait_for_lock ?? 0) / 1e6).toBeCloseTo(1499.487, 2);
+});
+
+test('goes from a hang to the thread that ended it', async ({ app, page }) => {
+  const run = chromeRun({ switches: true, seconds: 1 });
+  const { tid = 0, wakerTid, blockedNs = 0 } = run.hang ?? {};
+  await app.open(app.write('hang.etl', run.etl));
+  await showThread(app, tid);
+  await expect(page.getByText(`Blocked for ${blockedNs / 1e6} ms, then ready`)).toBeVisible();
+  await expect(page.getByRole('list', { name: 'The waker’s stack' })).toContainText('chrome.dll');
+  await page.getByRole('button', { name: new RegExp(` ${wakerTid}$`) }).click();
+  await expect(page.locator('.subject')).toHaveText(new RegExp(` ${wakerTid}$`));
+  await expect(page.getByRole('img', { name: 'The thread’s states over time' })).toBeVisible();
+});
