@@ -1,24 +1,17 @@
 /* Writes the format of analysis/compare/aggregate.h. */
 #include "analysis/compare/aggregate.h"
 
-#include "analysis/locations.h"
+#include "analysis/functions.h"
 #include "analysis/unnamed.h"
 #include "base/varint.h"
 #include "export/queries.h"
-
-typedef struct {
-  StringId module, name;
-  bool stands_in;
-} NamedFunction;
 
 typedef struct {
   const Trace *trace;
   Output *output;
   Overview overview;
   Profile profile;
-  Locations locations;
-  VEC(NamedFunction) functions;
-  Map function_ids;
+  Functions functions;
   Stacks stacks;      /* Of functions. */
   StackId *stack_ids; /* By the profile's stack. */
   Buffer name;
@@ -93,29 +86,10 @@ static void put_modules(Writer *writer) {
   unnamed_free(&unnamed, trace->context);
 }
 
-static StackId push_function(Writer *writer, StackId caller, NamedFunction function) {
-  Context *context = writer->trace->context;
-  uint64_t key = pack_ids(function.module, function.name);
-  uint32_t id = map_get(&writer->function_ids, key);
-  if (!id && VEC_PUSH(context, &writer->functions, function))
-    map_set(context, &writer->function_ids, key, id = writer->functions.count);
-  return stacks_intern(context, &writer->stacks, caller, id);
-}
-
 LOOP_BODY static StackId push_frame(Writer *writer, StackId caller, ShownFrame frame) {
-  Locations *locations = &writer->locations;
-  LocationId id = location_of(locations, frame);
-  if (!id) return 0;
-  const Location *location = location_at(locations, id);
-  const Module *module = &writer->trace->modules.items[location->module];
-  /* Anonymous memory is no module that another run would have. */
-  StringId module_name = module->pid ? 0 : module->name;
-  for (uint32_t i = location->line_count; i > 0; i--) {
-    FunctionId function = locations->lines.items[location->first_line + i - 1].function;
-    caller = push_function(
-        writer, caller,
-        (NamedFunction){module_name, function_at(locations, function)->name, !location->is_named});
-  }
+  NamedIds named = functions_of(&writer->functions, frame);
+  for (uint32_t i = 0; i < named.count; i++)
+    caller = stacks_intern(writer->trace->context, &writer->stacks, caller, named.ids[i]);
   return caller;
 }
 
@@ -139,18 +113,18 @@ static void name_stacks(Writer *writer) {
     ids[stack] = push_frame(writer, ids[node.caller], node.frame);
   }
   if (lacks_a_stack) {
-    StringId name = locations_string(&writer->locations, BYTES("[no stack]"));
-    ids[0] = push_function(writer, 0, (NamedFunction){.name = name});
+    NamedId id = functions_named(&writer->functions, NAMED_NO_STACK, BYTES("[no stack]"));
+    ids[0] = stacks_intern(context, &writer->stacks, 0, id);
   }
 }
 
 static void put_code(Writer *writer) {
-  put_number(writer, writer->functions.count);
-  for (uint32_t i = 0; i < writer->functions.count; i++) {
-    const NamedFunction *function = &writer->functions.items[i];
-    put_text(writer, trace_text(writer->trace, function->module));
-    put_text(writer, pool_get(&writer->locations.strings, function->name));
-    put_number(writer, function->stands_in);
+  const Functions *functions = &writer->functions;
+  put_number(writer, functions->all.count);
+  for (NamedId id = 1; id <= functions->all.count; id++) {
+    put_text(writer, named_module(functions, id));
+    put_text(writer, named_name(functions, id));
+    put_number(writer, named_at(functions, id)->kind == NAMED_STAND_IN);
   }
   put_number(writer, writer->stacks.nodes.count);
   for (StackId stack = 1; stack <= writer->stacks.nodes.count; stack++) {
@@ -217,7 +191,7 @@ static void put_processes(Writer *writer) {
 
 static void put_aggregate(Writer *writer) {
   Context *context = writer->trace->context;
-  if (locations_init(&writer->locations, writer->trace, writer->overview.options))
+  if (functions_init(&writer->functions, writer->trace, writer->overview.options))
     name_stacks(writer);
   if (context_ok(context)) {
     buffer_append(&writer->output->buffer, AGGREGATE_MAGIC);
@@ -227,9 +201,7 @@ static void put_aggregate(Writer *writer) {
     put_code(writer);
     put_processes(writer);
   }
-  locations_free(&writer->locations);
-  VEC_FREE(context, &writer->functions);
-  map_free(context, &writer->function_ids);
+  functions_free(&writer->functions);
   stacks_free(context, &writer->stacks);
   memory_free(context, writer->stack_ids);
   buffer_free(&writer->name);
@@ -238,7 +210,6 @@ static void put_aggregate(Writer *writer) {
 void query_aggregate(const Trace *trace, Options *options, Output *output) {
   /* Ids would keep every frame of two runs apart. */
   options->process_ids = options->thread_ids = options->thread_time = false;
-  options->name_unknown_frames = true;
   Writer writer = {trace, output, .name.context = trace->context};
   if (overview_build(&writer.overview, trace, options)) {
     if (profile_build(&writer.profile, &writer.overview) &&

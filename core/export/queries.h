@@ -19,6 +19,8 @@ void query_modules(const Trace *trace, Options *options, Output *output);
 void query_module_costs(const Trace *trace, Options *options, Output *output);
 void query_parse_tags(const Trace *trace, Options *options, Output *output);
 void query_thread(const Trace *trace, Options *options, Output *output);
+void query_flame(const Trace *trace, Options *options, Output *output);
+void query_strips(const Trace *trace, Options *options, Output *output);
 void query_pprof(const Trace *trace, Options *options, Output *output);
 
 #endif

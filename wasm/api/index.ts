@@ -3,6 +3,7 @@ export { argumentsFor, commandLineFor, type Shell } from './command-line.ts';
 export { Comparison } from './comparison.ts';
 export type * from './comparison-types.ts';
 export { type ErrorCode, TracedropError } from './error.ts';
+export type * from './flame-types.ts';
 export { HttpError, type HttpOptions, type HttpSource, httpSource } from './http-source.ts';
 export type * from './module-costs.ts';
 export * from './options.ts';

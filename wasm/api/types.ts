@@ -1,6 +1,7 @@
 /** The JSON that goes into the core and comes out of it. Times are nanoseconds from the trace's start. */
 
 import type { CompareQueries } from './comparison-types.ts';
+import type { Flame, FlameOptions, Strips } from './flame-types.ts';
 import type { ModuleCosts } from './module-costs.ts';
 
 import type { ThreadDetail, ThreadOptions } from './thread.ts';
@@ -162,6 +163,8 @@ export interface Queries extends CompareQueries {
   overview: { options: { threads?: boolean }; answer: Overview };
   /** The overview as `--summary` prints it: no command lines, and `processFilter` or `pids` narrows it. */
   summary: { options: object; answer: unknown };
+  flame: { options: FlameOptions; answer: Flame };
+  strips: { options: object; answer: Strips };
   modules: { options: object; answer: { modules: ModuleRow[] } };
   moduleCosts: { options: object; answer: ModuleCosts };
   thread: { options: ThreadOptions; answer: ThreadDetail };

@@ -7,6 +7,7 @@ import { IconButton } from './icon.tsx';
 import { Message } from './message.tsx';
 import { Progress } from './progress.tsx';
 import { EventPicker, TimeRange } from './scope-controls.tsx';
+import { TraceStrip } from './strip.tsx';
 import { TraceSummary } from './trace-summary.tsx';
 
 interface TabsProps {
@@ -86,6 +87,7 @@ export function RunScreen(props: ViewProps): JSX.Element {
       <Progress run={run} />
       <Trouble run={run} />
       {isOfOne && <TraceSummary {...props} />}
+      {isOfOne && <TraceStrip run={run} overview={overview} />}
       <div class="view-bar">
         <Tabs
           views={views}

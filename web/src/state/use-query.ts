@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../wasm/api/error.ts';
 import type { Queries } from '../../../wasm/api/types.ts';
 import type { Run } from './run.ts';
@@ -16,14 +16,19 @@ export function useQuery<Name extends keyof Queries>(
   options: Queries[Name]['options'],
 ): Asked<Queries[Name]['answer']> {
   const [asked, setAsked] = useState<Asked<Queries[Name]['answer']>>({});
+  const underWay = useRef(Promise.resolve());
   // The overview follows both, and is already held to the pace that the worker can answer at.
   const overview = run.overview.value;
   useEffect(() => {
     let wanted = true;
-    run.query(name, options).then(
-      (answer) => wanted && setAsked({ answer }),
-      (error: unknown) => wanted && setAsked({ error: messageOf(error) }),
-    );
+    // One at a time, so that fast typing does not queue one for each key.
+    underWay.current = underWay.current.then(async () => {
+      if (!wanted) return;
+      await run.query(name, options).then(
+        (answer) => wanted && setAsked({ answer }),
+        (error: unknown) => wanted && setAsked({ error: messageOf(error) }),
+      );
+    });
     return (): void => {
       wanted = false;
     };

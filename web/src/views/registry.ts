@@ -3,6 +3,7 @@ import type { Overview } from '../../../wasm/api/types.ts';
 import type { Run } from '../state/run.ts';
 import type { Workspace } from '../state/workspace.ts';
 import { CompareView } from './compare/compare-view.tsx';
+import { FlameView } from './flame/flame-view.tsx';
 import { ModulesView } from './modules/modules-view.tsx';
 import { OverviewView } from './overview/overview-view.tsx';
 
@@ -26,6 +27,7 @@ export interface View {
 /** The tabs, in order. */
 export const VIEWS: readonly [View, ...View[]] = [
   { id: 'overview', title: 'Overview', component: OverviewView },
+  { id: 'flame', title: 'Flame graph', component: FlameView },
   { id: 'compare', title: 'Compare', component: CompareView, isOfBoth: true },
   { id: 'modules', title: 'Modules', component: ModulesView },
 ];

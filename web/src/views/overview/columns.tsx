@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { Overview, ProcessRow } from '../../../../wasm/api/types.ts';
 import type { Column } from '../../components/grid-columns.tsx';
 import { StateBar, StateFigure } from '../../components/state-bar.tsx';
+import { ProcessStrip } from '../../components/strip.tsx';
 import { TagBox } from '../../components/tag-box.tsx';
 import { formatCount, formatMs } from '../../format.ts';
 import { measureOf, STATE_NAMES, STATES, type State, stateNs } from '../../state/measures.ts';
@@ -51,6 +52,22 @@ function measureColumns(overview: Overview): Column<Row>[] {
       ),
     },
   ];
+}
+
+function stripColumn(run: Run, overview: Overview): Column<Row> {
+  return {
+    id: 'strip',
+    title: 'Over time',
+    hint: 'Over the whole trace, each process to its own scale. Drag to set the time range',
+    width: 112,
+    grow: 1.5,
+    expendable: 2,
+    sorts: [],
+    cell: (row) =>
+      row.kind === 'process' && (
+        <ProcessStrip run={run} overview={overview} process={row.process} />
+      ),
+  };
 }
 
 const STATE_EXPENDABILITY: Record<State, number> = { blocked: 1, running: 3, ready: 3, unknown: 5 };
@@ -160,6 +177,7 @@ export function overviewColumns({
         ),
     },
     ...measureColumns(overview),
+    ...(measureOf(overview).of(overview.total) === null ? [] : [stripColumn(run, overview)]),
     ...(overview.scheduling === 'none' ? [] : schedulingColumns(overview)),
   ];
 }

@@ -1,0 +1,24 @@
+/* The boxes of a flame graph: only those that a screen can show. */
+#ifndef TD_ANALYSIS_FLAME_H
+#define TD_ANALYSIS_FLAME_H
+
+#include "analysis/call_tree.h"
+
+typedef struct {
+  NamedId function; /* 0 on the first box, which holds all others. */
+  uint32_t depth;
+  int64_t start, total;
+  int64_t self; /* Of stacks that go no further. */
+  int64_t rest; /* Of boxes just under it that were left out. */
+} FlameBox;
+
+typedef struct {
+  bool is_bottom_up;
+  VEC(FlameBox) boxes; /* The zoom's path, then what lies under it, each box after its parent. */
+  uint32_t zoom_depth; /* How much of that path was found. */
+} Flame;
+
+/* Reads the options bottomUp, focus and zoom. `boxes` is to be freed either way. */
+bool flame_build(Flame *flame, const CallTree *tree, Options *options);
+
+#endif

@@ -1,0 +1,18 @@
+/* The functions of a call tree that a search finds, in the order asked for. */
+#ifndef TD_ANALYSIS_FUNCTION_TABLE_H
+#define TD_ANALYSIS_FUNCTION_TABLE_H
+
+#include "analysis/call_tree.h"
+
+typedef struct {
+  const CallTree *tree;
+  bool *found;         /* By NamedId. NULL without a search. */
+  int64_t found_total; /* Of the stacks that hold any of those. */
+  VEC(NamedId) rows;   /* No process or thread is among them. */
+} FunctionTable;
+
+/* Reads the options search, sortBy and descending. To be freed whether or not it succeeds. */
+bool function_table_build(FunctionTable *table, const CallTree *tree, Options *options);
+void function_table_free(FunctionTable *table);
+
+#endif

@@ -1,0 +1,27 @@
+/* The overview's measure over time: the weight of samples, or without any the running time. */
+#ifndef TD_ANALYSIS_STRIPS_H
+#define TD_ANALYSIS_STRIPS_H
+
+#include "analysis/overview.h"
+
+enum {
+  STRIP_STEPS = 640,     /* The most that the trace's strip has. */
+  PROCESS_STEP_SIZE = 8, /* So many of them make one step of a process's strip. */
+  PROCESS_STEPS = STRIP_STEPS / PROCESS_STEP_SIZE,
+};
+
+typedef struct {
+  const Overview *overview;
+  Time end;
+  int64_t step_ns;
+  uint32_t step_count;
+  int64_t all[STRIP_STEPS];
+  int64_t selected[STRIP_STEPS];
+  int64_t **by_process; /* NULL for one that did nothing. */
+} Strips;
+
+/* Over the whole trace, whatever the range. To be freed whether or not it succeeds. */
+bool strips_build(Strips *strips, const Overview *overview);
+void strips_free(Strips *strips);
+
+#endif

@@ -1,0 +1,74 @@
+/** The queries `flame` and `strips`. */
+
+export interface FlameOptions {
+  /** With `threadTime`: the time in one state alone. */
+  state?: 'all' | 'running' | 'ready' | 'blocked';
+  /** Starts from the innermost functions, with their callers under them. */
+  bottomUp?: boolean;
+  /** A function's key. The graph starts from all its outermost calls, merged. */
+  focus?: number;
+  /** The keys from the second row down to a box. It is followed as far as it leads. */
+  zoom?: readonly number[];
+  /** Words that a name and its module must all hold, whatever the case; `|` parts alternatives. */
+  search?: string;
+  sortBy?: 'self' | 'total' | 'name' | 'module';
+  descending?: boolean;
+  /** The part of the table to send: by default 2,000 rows. Past its end, the first part. */
+  firstRow?: number;
+  mostRows?: number;
+}
+
+export interface FlameFunction {
+  /** The same for the same name, module and kind, under any options and in any trace. */
+  key: number;
+  name: string;
+  module: string | null;
+  /** `unnamed` stands for a module's frames that have no name: `[chrome.dll]`. */
+  kind: 'process' | 'thread' | 'code' | 'unnamed' | 'noStack';
+  /** Over the whole profile, whatever the focus and zoom. A stack counts once towards `total`. */
+  self: number;
+  total: number;
+  /** The search finds it. */
+  found?: true;
+}
+
+export interface CallBox {
+  /** An index into `functions`. `null` on the first box, which holds all others. */
+  function: number | null;
+  depth: number;
+  start: number;
+  /** The sum of `self`, `rest` and the boxes just under it. */
+  total: number;
+  /** Of stacks that go no further. */
+  self: number;
+  /** Of boxes just under it that were left out, as too narrow or beside the zoom. */
+  rest: number;
+}
+
+export interface Flame {
+  unit: 'nanoseconds' | 'count';
+  /** That of the pprof with the same options. */
+  total: number;
+  /** Of the stacks that hold anything that the search finds. `null` without a search. */
+  foundTotal: number | null;
+  bottomUp: boolean;
+  /** The zoomed box's depth, and its index in `boxes`. */
+  zoomDepth: number;
+  functions: FlameFunction[];
+  boxes: CallBox[];
+  /** The table: no processes or threads, and with a search only what it finds. */
+  rowCount: number;
+  firstRow: number;
+  rows: FlameFunction[];
+}
+
+/** The weight of samples, or without any the running time, in steps from 0 to `endNs`. */
+export interface Strips {
+  endNs: number;
+  stepNs: number;
+  all: number[];
+  selected: number[];
+  processStepNs: number;
+  /** By the overview's ids. A process that did nothing is absent. */
+  processes: { id: number; values: number[] }[];
+}

@@ -1,0 +1,184 @@
+/** The overview's measure over time. Dragging on a strip sets the time range. */
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Overview, ProcessRow } from '../../../wasm/api/types.ts';
+import { formatCount, formatDuration } from '../format.ts';
+import { type Measure, measureOf } from '../state/measures.ts';
+import type { Run } from '../state/run.ts';
+import { stripsOf } from '../state/strips.ts';
+import { type Range, type RangeDrag, useRangeDrag } from './use-range-drag.ts';
+import '../styles/strip.css';
+
+const MOST_TICKS = 12;
+const HEIGHT = 100;
+
+interface StripProps {
+  run: Run;
+  overview: Overview;
+}
+
+interface AreaProps {
+  values: readonly number[];
+  /** The value that fills the height, and the number of steps that fill the width. */
+  peak: number;
+  steps: number;
+  included: boolean;
+}
+
+function Area({ values, peak, steps, included }: AreaProps): JSX.Element {
+  const path = useMemo(() => {
+    // Anything that happened stays visible.
+    const top = (value: number): number =>
+      HEIGHT - (value && Math.max(4, Math.round((HEIGHT * value) / peak)));
+    return `M0 ${HEIGHT}${values.map((value) => `V${top(value)}h1`).join('')}V${HEIGHT}z`;
+  }, [values, peak]);
+  return (
+    <svg viewBox={`0 0 ${steps} ${HEIGHT}`} preserveAspectRatio="none" aria-hidden="true">
+      <path class={included ? 'strip-included' : 'strip-excluded'} d={path} />
+    </svg>
+  );
+}
+
+function percent(fraction: number): string {
+  return `${fraction * 100}%`;
+}
+
+function Veils({ range: [from, to], length }: { range: Range; length: number }): JSX.Element {
+  return (
+    <>
+      <span class="strip-veil" style={{ left: 0, width: percent(from / length) }} />
+      <span class="strip-veil" style={{ left: percent(to / length), right: 0 }} />
+    </>
+  );
+}
+
+function Handle({
+  edge,
+  drag,
+  length,
+}: {
+  edge: 0 | 1;
+  drag: RangeDrag;
+  length: number;
+}): JSX.Element {
+  const [from, to] = drag.range;
+  const value = drag.range[edge];
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const step = length / (event.shiftKey ? 1000 : 100);
+    const moves: Record<string, number> = {
+      ArrowLeft: -step,
+      ArrowDown: -step,
+      ArrowRight: step,
+      ArrowUp: step,
+      PageDown: -10 * step,
+      PageUp: 10 * step,
+      Home: -length,
+      End: length,
+    };
+    const move = moves[event.key];
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === 'Escape') drag.set([0, length]);
+    else if (move === undefined) return;
+    else drag.set(edge ? [from, drag.round(to + move)] : [drag.round(from + move), to]);
+    event.preventDefault();
+  };
+  return (
+    <span
+      class="strip-handle"
+      role="slider"
+      tabIndex={0}
+      data-edge={edge}
+      aria-label={edge ? 'End of the range' : 'Start of the range'}
+      aria-valuemin={edge ? from : 0}
+      aria-valuemax={edge ? length : to}
+      aria-valuenow={value}
+      aria-valuetext={`${value} seconds`}
+      style={{ left: percent(value / length) }}
+      onKeyDown={onKeyDown}
+    />
+  );
+}
+
+function Ticks({ endNs }: { endNs: number }): JSX.Element {
+  const power = 10 ** Math.floor(Math.log10(endNs / MOST_TICKS));
+  const step = power * ([1, 2, 5].find((each) => endNs / (each * power) <= MOST_TICKS) ?? 10);
+  return (
+    <div class="strip-ticks" aria-hidden="true">
+      {Array.from({ length: Math.ceil((0.97 * endNs) / step) }, (_, i) => (
+        <span key={i} style={{ left: percent((i * step) / endNs) }}>
+          {formatDuration(i * step)}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+function describePeak(measure: Measure, perNs: number): string {
+  if (!measure.unit) return `${formatCount(perNs * 1e9)} a second`;
+  return `${Number(perNs.toPrecision(2))} ${measure.name === 'CPU' ? 'CPU' : 'thread'}${perNs === 1 ? '' : 's'}`;
+}
+
+export function TraceStrip({ run, overview }: StripProps): JSX.Element | null {
+  const strips = stripsOf(run).value;
+  const length = (strips?.endNs ?? 1) / 1e9;
+  const drag = useRangeDrag(run, length);
+  const measure = measureOf(overview);
+  if (measure.of(overview.total) === null || overview.durationNs === 0) return null;
+  if (!strips) return <div class="trace-strip" />;
+  const peak = Math.max(...strips.all);
+  const scale = { peak, steps: strips.endNs / strips.stepNs };
+  const [from, to] = drag.range;
+  const isWhole = from === 0 && to === length;
+  return (
+    <section class="trace-strip" aria-label={`${measure.name} over time`}>
+      <p class="strip-caption">
+        <strong class="clip">{measure.name}</strong>
+        <span class="muted">peak {describePeak(measure, peak / strips.stepNs)}</span>
+        <span class="muted">
+          {isWhole ? 'Drag for a range' : `${formatDuration((to - from) * 1e9)} chosen`}
+        </span>
+      </p>
+      <div class="strip-track">
+        {/* biome-ignore lint/a11y/noStaticElementInteractions: its handles take the keys. */}
+        <div
+          class="strip"
+          title="Blue: the included processes. Grey: the others. Double-click for the whole trace"
+          {...drag.handlers}
+          onDblClick={() => drag.set([0, length])}
+        >
+          <Area values={strips.all} included={false} {...scale} />
+          <Area values={strips.selected} included {...scale} />
+          <Veils range={drag.range} length={length} />
+          <Handle edge={0} drag={drag} length={length} />
+          <Handle edge={1} drag={drag} length={length} />
+        </div>
+        <Ticks endNs={strips.endNs} />
+      </div>
+    </section>
+  );
+}
+
+export function ProcessStrip({
+  run,
+  overview,
+  process,
+}: StripProps & { process: ProcessRow }): JSX.Element | null {
+  const strips = stripsOf(run).value;
+  const length = (strips?.endNs ?? 1) / 1e9;
+  const drag = useRangeDrag(run, length);
+  const values = strips?.byProcess.get(process.id);
+  if (!strips || !values) return null;
+  // A process that hardly ran should not look busy.
+  const least = measureOf(overview).unit ? strips.processStepNs / 4 : Math.max(...strips.all) / 4;
+  return (
+    <div class="strip" aria-hidden="true" {...drag.handlers} onClick={(e) => e.stopPropagation()}>
+      <Area
+        values={values}
+        peak={Math.max(least, ...values)}
+        steps={strips.endNs / strips.processStepNs}
+        included={run.includes(process)}
+      />
+      <Veils range={drag.range} length={length} />
+    </div>
+  );
+}

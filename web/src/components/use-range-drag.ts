@@ -1,0 +1,69 @@
+import { useRef, useState } from 'preact/hooks';
+import type { Run } from '../state/run.ts';
+
+/** From and to, in seconds. */
+export type Range = readonly [number, number];
+
+/** A press that moves less is a click. */
+const LEAST_DRAG = 4;
+
+export interface RangeDrag {
+  /** The run's range, or the one being dragged. */
+  range: Range;
+  /** To about a two-thousandth of the trace, so that the command line stays readable. */
+  round: (seconds: number) => number;
+  set: (range: Range) => void;
+  /** For the element whose width stands for the trace. */
+  handlers: Record<`onPointer${'Down' | 'Move' | 'Up' | 'Cancel'}`, (event: PointerEvent) => void>;
+}
+
+/** Dragging sets the run's time range. From a child with `data-edge`, 0 or 1, it moves that end. */
+export function useRangeDrag(run: Run, length: number): RangeDrag {
+  const [draft, setDraft] = useState<Range | null>(null);
+  const press = useRef<{ x: number; anchor: number } | null>(null);
+  const { timeStart = 0, timeEnd = length } = run.options.value;
+  const within = (seconds: number): number => Math.max(0, Math.min(length, seconds));
+  const range = draft ?? ([within(timeStart), within(timeEnd)] as const);
+  const digits = Math.max(0, Math.min(9, Math.ceil(-Math.log10(length / 2000))));
+  const round = (seconds: number): number =>
+    seconds >= length ? length : within(Number(seconds.toFixed(digits)));
+
+  const set = ([from, to]: Range): void => {
+    if (from >= to) return;
+    run.setOptions({
+      timeStart: from > 0 ? from : undefined,
+      timeEnd: to < length ? to : undefined,
+    });
+  };
+  const secondsAt = ({ currentTarget, clientX }: PointerEvent): number => {
+    const { left, width } = (currentTarget as Element).getBoundingClientRect();
+    return round(((clientX - left) / width) * length);
+  };
+  const draggedTo = (event: PointerEvent): Range | null => {
+    if (!press.current || (!draft && Math.abs(event.clientX - press.current.x) < LEAST_DRAG))
+      return null;
+    const ends = [press.current.anchor, secondsAt(event)];
+    return [Math.min(...ends), Math.max(...ends)];
+  };
+  const release = (): void => {
+    press.current = null;
+    setDraft(null);
+  };
+
+  const handlers: RangeDrag['handlers'] = {
+    onPointerDown(event): void {
+      if (event.button !== 0) return;
+      const edge = (event.target as HTMLElement).dataset.edge;
+      press.current = { x: event.clientX, anchor: range[1 - Number(edge)] ?? secondsAt(event) };
+      (event.currentTarget as Element).setPointerCapture(event.pointerId);
+    },
+    onPointerMove: (event) => setDraft(draggedTo(event)),
+    onPointerUp(event): void {
+      const dragged = draggedTo(event);
+      if (dragged) set(dragged);
+      release();
+    },
+    onPointerCancel: release,
+  };
+  return { range, round, set, handlers };
+}

@@ -1,0 +1,28 @@
+import type { FlameFunction } from '../../../../wasm/api/flame-types.ts';
+
+/** Purple is kept for what is found or picked. */
+const HUES = [28, 205, 145, 48, 8, 178, 88, 228];
+
+function hashOf(text: string): number {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) >>> 0;
+  return hash;
+}
+
+/** One hue for a module, whatever the trace. Unnamed frames are paler, and what is no code is grey. */
+export function colorOfFunction({ kind, module, key }: FlameFunction, dark: boolean): string {
+  if (kind === 'process') return dark ? '#3b4557' : '#ccd4e2';
+  if (kind === 'thread') return dark ? '#313947' : '#dce1eb';
+  if (kind === 'noStack') return quietColor(dark);
+  const hue = HUES[hashOf(module ?? '') % HUES.length];
+  const saturation = (dark ? 38 : 68) * (kind === 'code' ? 1 : 0.7);
+  return `hsl(${hue} ${saturation}% ${(dark ? 25 : 78) + (key % 7)}%)`;
+}
+
+export function quietColor(dark: boolean): string {
+  return dark ? '#252a33' : '#eceef2';
+}
+
+export function markedColor(dark: boolean): string {
+  return dark ? '#7442ad' : '#d2a8f7';
+}
