@@ -4,15 +4,16 @@ static const struct {
   const char *name;
   Query query;
 } queries[] = {
-    {"overview", query_overview},    {"summary", query_summary},
-    {"modules", query_modules},      {"moduleCosts", query_module_costs},
-    {"parseTags", query_parse_tags}, {"pprof", query_pprof},
-<<<<<<< HEAD
-    {"aggregate", query_aggregate},  {"thread", query_thread},
-=======
-    {"flame", query_flame},          {"strips", query_strips},
     {"aggregate", query_aggregate},
->>>>>>> b63deac (Add the flame graph, the function table and the CPU strips)
+    {"flame", query_flame},
+    {"moduleCosts", query_module_costs},
+    {"modules", query_modules},
+    {"overview", query_overview},
+    {"parseTags", query_parse_tags},
+    {"pprof", query_pprof},
+    {"strips", query_strips},
+    {"summary", query_summary},
+    {"thread", query_thread},
 };
 
 Query query_named(const char *name) {
