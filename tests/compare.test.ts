@@ -220,6 +220,48 @@ test('lost events and CPU counts are flagged', async () => {
   ]);
 });
 
+const cautionOf = (runs: Comparison, name: string, unit?: 'total') =>
+  runs.facts({ unit }).facts.find((fact) => fact.name === name)?.warning;
+
+test('samples that stop early in one run are flagged, where that lowers a rate', async () => {
+  const runs = await compare(handMade({ a: 991 }), handMade({ a: 501 }));
+  expect(cautionOf(runs, 'First to last sample')).toContain(
+    '99% of the range before and 50% after',
+  );
+  expect(cautionOf(runs, 'First to last sample', 'total')).toBeNull();
+});
+
+test('processes that only one run leaves out are flagged', async () => {
+  const only = (run: ChromeRun, ...roles: string[]) => ({
+    pids: roles.map((role) => `${run.process(role).pid}`),
+  });
+  const caution = async (before: Options, after: Options) =>
+    cautionOf(await compare(BEFORE.etl, AFTER.etl, before, after), 'Processes with samples');
+  expect(await caution(only(BEFORE, 'meet', 'gpu'), only(AFTER, 'meet', 'gpu'))).toBeNull();
+  expect(await caution(only(BEFORE, 'meet', 'gpu'), only(AFTER, 'meet'))).toContain(
+    'Only the run after leaves out chrome.exe (gpu-process)',
+  );
+  const apart = await compare(BEFORE.etl, handMade({ a: 1 }));
+  expect(cautionOf(apart, 'Processes with samples')).toContain('No process has the same frame');
+});
+
+test('on the command line, notes go with the trace of their name, and tags stay text', () => {
+  const hidden = chromeRun({ seconds: 1, hideTypes: true });
+  const notes = `Chrome PIDs by process type:\nC:\\chrome.exe (4000)\n    gpu-process : ${hidden.process('gpu').pid}\n`;
+  inFolder({ 'one.etl': hidden.etl, 'two.etl': hidden.etl, 'one.txt': notes }, (cwd) => {
+    const tag = `${hidden.process('meet').pid}:\u001b[2J\u009b\u202e`;
+    const flags = ['--base', 'one.etl', 'two.etl', 'one.txt', '--tag-pid', tag];
+    const { rows } = JSON.parse(`${runCli([...flags, '--table-format=json'], { cwd }).stdout}`);
+    expect(rows.find((row: ComparedRow) => row.process?.includes('gpu-process'))).toMatchObject({
+      beforeMembers: 1,
+      afterMembers: 0,
+    });
+    const { stdout, stderr } = runCli(flags, { cwd });
+    expect(`${stdout}`).toContain('[2J');
+    expect(`${stdout}${stderr}`.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  });
+});
+
 test('names stay text in Markdown and in a spreadsheet', async () => {
   const file = handMade({ '=SUM("1",2);@x': 3, '`a|b\\|\n\u001b<i': 2, '1e5': 1 });
   const runs = await compare(file, file);

@@ -5,6 +5,7 @@
 #include "analysis/unnamed.h"
 #include "base/varint.h"
 #include "export/queries.h"
+#include "model/samples.h"
 
 typedef struct {
   const Trace *trace;
@@ -43,6 +44,17 @@ static uint64_t samples_of(const Writer *writer, const ProfileEntry *entry) {
   return MAX(1, ((uint64_t)entry->value + interval / 2) / interval);
 }
 
+/* Idle samples count too: they show that the sampler was on. */
+static int64_t sampled_span(const Event *event, TimeRange range) {
+  TimeRange span = {range.end, range.start};
+  for (uint32_t i = 0; i < event->samples.count; i++) {
+    Time time = event_sample(event, i)->time;
+    if (time < range.start || time > range.end) continue;
+    span = (TimeRange){MIN(span.start, time), MAX(span.end, time)};
+  }
+  return MAX(span.end - span.start, 0);
+}
+
 static void put_recording(Writer *writer) {
   const Trace *trace = writer->trace;
   const Event *event = writer->overview.event;
@@ -59,6 +71,7 @@ static void put_recording(Writer *writer) {
   put_number(writer, event->kind);
   put_number(writer, (uint64_t)MAX(event->interval_ns, 0));
   put_number(writer, trace->duration > 0 ? (uint64_t)(range.end - range.start) : 0);
+  put_number(writer, (uint64_t)sampled_span(event, range));
   put_number(writer, trace->cpu_count);
   put_number(writer, (uint64_t)lost);
   put_number(writer, (trace->is_partial ? TRAIT_PARTIAL : 0U) |
@@ -189,6 +202,23 @@ static void put_processes(Writer *writer) {
   }
 }
 
+static bool is_left_out(const ProcessView *view) {
+  return !view->selected && view->activity.weight > 0;
+}
+
+static void put_left_out(Writer *writer) {
+  const Overview *overview = &writer->overview;
+  uint32_t count = 0;
+  for (ProcessId id = 0; id < writer->trace->processes.count; id++)
+    count += is_left_out(&overview->processes[id]);
+  put_number(writer, count);
+  for (ProcessId id = 0; id < writer->trace->processes.count; id++) {
+    if (!is_left_out(&overview->processes[id])) continue;
+    put_text(writer, overview->processes[id].name);
+    put_text(writer, overview->chrome[id].type);
+  }
+}
+
 static void put_aggregate(Writer *writer) {
   Context *context = writer->trace->context;
   if (functions_init(&writer->functions, writer->trace, writer->overview.options))
@@ -200,6 +230,7 @@ static void put_aggregate(Writer *writer) {
     put_modules(writer);
     put_code(writer);
     put_processes(writer);
+    put_left_out(writer);
   }
   functions_free(&writer->functions);
   stacks_free(context, &writer->stacks);

@@ -1,5 +1,7 @@
 /** `--base`: prints what changed between two traces. */
-import { readFile } from 'node:fs/promises';
+import { access, readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { baseName } from '../api/base-name.ts';
 import { quoted } from '../api/command-line.ts';
 import { Comparison } from '../api/comparison.ts';
 import type { CompareOptions } from '../api/comparison-types.ts';
@@ -9,7 +11,7 @@ import { BASE_FLAG_NAMES, type CompareRequest } from './compare-flags.ts';
 import { type Request, usageError } from './flags.ts';
 import { print } from './output.ts';
 import { loadSymbols } from './symbols.ts';
-import { harmless, say } from './terminal.ts';
+import { causeOf, harmless, say } from './terminal.ts';
 
 const MOST_PROPOSALS = 12;
 
@@ -28,6 +30,26 @@ function checked({ action, compare, files, options, outputFileName }: Request): 
     throw usageError('--base prints its table and writes no profile, so -o has no use.');
   }
   return compare;
+}
+
+/** Notes that are named as the base alone are the base's, wherever they stand in the command. */
+function filesBySide(baseFiles: string[], files: string[]): [string[], string[]] {
+  const stem = (file: string): string => baseName(path.basename(file));
+  const isNotes = (file: string): boolean => /\.txt$/i.test(file);
+  const isNamedIn = (list: string[], notes: string): boolean =>
+    list.some((file) => !isNotes(file) && stem(file) === stem(notes));
+  const moved = files.filter(
+    (file) => isNotes(file) && isNamedIn(baseFiles, file) && !isNamedIn(files, file),
+  );
+  return [[...baseFiles, ...moved], files.filter((file) => !moved.includes(file))];
+}
+
+/** So that a mistyped name is not found only after gigabytes of the base. */
+async function checkExists(name: string): Promise<void> {
+  if (name === '-') return;
+  await access(name).catch((cause: unknown) => {
+    throw new TracedropError('read-failed', `Cannot read ${name}: ${causeOf(cause)}.`, { cause });
+  });
 }
 
 /** Closes the trace, so that two large ones are never in memory together. */
@@ -61,8 +83,10 @@ export async function printComparison(request: Request): Promise<void> {
   const { baseFiles, baseOptions, format, table } = checked(request);
   const shared = Object.entries(request.options).filter(([name]) => !(name in BASE_FLAG_NAMES));
   const options = { ...Object.fromEntries(shared), ...baseOptions };
-  const before = await aggregateOf({ ...request, files: baseFiles, options }, 'before');
-  const after = await aggregateOf(request, 'after');
+  const [beforeFiles, afterFiles] = filesBySide(baseFiles, request.files);
+  await Promise.all(afterFiles.map(checkExists));
+  const before = await aggregateOf({ ...request, files: beforeFiles, options }, 'before');
+  const after = await aggregateOf({ ...request, files: afterFiles }, 'after');
   const wasm = await readFile(new URL('tracedrop.wasm', import.meta.url));
   const comparison = await Comparison.create(wasm, before, after);
   advise(comparison, table);

@@ -43,8 +43,4 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${whole.format(count)} ${count === 1 ? one : many}`;
 }
 
-/** `run.etl.zip` and `run.txt` are both `run`. */
-export function baseName(fileName: string): string {
-  const unpacked = fileName.replace(/(\.(gz|zip|zst))+$/i, '');
-  return unpacked.replace(/(?<=.)\.[^.]*$/, '');
-}
+export { baseName } from '../../wasm/api/base-name.ts';

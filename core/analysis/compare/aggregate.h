@@ -4,13 +4,15 @@
  * bytes, a list is its length and its items, and rows count from 1:
  *
  *   AGGREGATE_MAGIC, AGGREGATE_VERSION
- *   format, event, kind, interval, length, CPUs, lost events, AggregateTraits, ART mode
+ *   format, event, kind, interval, length, sampled span, CPUs, lost events, AggregateTraits,
+ *   ART mode
  *   modules:   name, build id, frames, unnamed frames
  *   functions: module's name, name, whether that name only stands in
  *   stacks:    distance back to the caller's row, function
  *   processes: key, title, name, type, frame, tag, page titles, threads
  *     threads:   frame, entries
  *       entries:   stack, samples, value
+ *   processes that have samples and are left out: name, type
  */
 #ifndef TD_ANALYSIS_COMPARE_AGGREGATE_H
 #define TD_ANALYSIS_COMPARE_AGGREGATE_H
@@ -18,7 +20,7 @@
 #include "base/bytes.h"
 
 #define AGGREGATE_MAGIC BYTES("tracedrop aggregate\n")
-enum { AGGREGATE_VERSION = 1 };
+enum { AGGREGATE_VERSION = 2 };
 
 typedef enum {
   TRAIT_PARTIAL = 1,

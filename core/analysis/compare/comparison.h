@@ -34,17 +34,24 @@ typedef struct {
   Cost cost;
 } SideProcess;
 
+/* A process that has samples, and is not selected. */
+typedef struct {
+  StringId name, type;
+} LeftOut;
+
 typedef struct {
   StringId format, event;
   EventKind kind;
   int64_t interval_ns, length_ns, cpu_count, lost_events; /* 0: not known, or none. */
-  uint32_t traits;                                        /* AggregateTraits. */
+  int64_t sampled_ns; /* From the first sample to the last. 0: not known. */
+  uint32_t traits;    /* AggregateTraits. */
   uint32_t art;
   Cost cost;
   VEC(SideProcess) processes; /* Those with samples. */
   VEC(SideThread) threads;
   VEC(SideEntry) entries;
   VEC(StringId) labels;
+  VEC(LeftOut) left_out;
 } Side;
 
 typedef struct {

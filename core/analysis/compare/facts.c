@@ -50,6 +50,84 @@ static ComparedFact length_fact(Comparison *comparison) {
   return fact;
 }
 
+static ComparedFact span_fact(Comparison *comparison) {
+  ComparedFact fact = {"First to last sample"};
+  double shares[SIDES];
+  for (int side = 0; side < SIDES; side++) {
+    const Side *run = &comparison->sides[side];
+    fact.values[side] = number_text(comparison, " s", 6, (double)run->sampled_ns / NS_PER_SECOND);
+    shares[side] = 100 * (double)run->sampled_ns / (double)MAX(run->length_ns, 1);
+  }
+  if (comparison->is_per_second && shares[BEFORE] > 0 && shares[AFTER] > 0 &&
+      fabs(shares[BEFORE] - shares[AFTER]) > 5) {
+    fact.warning = comparison_printf(
+        comparison,
+        "Samples span %.0f%% of the range before and %.0f%% after. If sampling was off for the "
+        "rest, the rates are too low: narrow the ranges.",
+        shares[BEFORE], shares[AFTER]);
+  }
+  return fact;
+}
+
+/* A process that one run leaves out, of a kind that the other takes whole; or NULL. */
+static const LeftOut *left_out_of_one(Comparison *comparison, int side) {
+  const Side *run = &comparison->sides[side];
+  const Side *other = &comparison->sides[side == BEFORE ? AFTER : BEFORE];
+  Map whole = {0};
+  for (uint32_t i = 0; i < other->processes.count; i++) {
+    const SideProcess *process = &other->processes.items[i];
+    map_set(comparison->context, &whole, pack_ids(process->name, process->type), 1);
+  }
+  for (uint32_t i = 0; i < other->left_out.count; i++) {
+    const LeftOut *process = &other->left_out.items[i];
+    map_set(comparison->context, &whole, pack_ids(process->name, process->type), 2);
+  }
+  const LeftOut *found = NULL;
+  for (uint32_t i = 0; i < run->left_out.count && !found; i++) {
+    const LeftOut *process = &run->left_out.items[i];
+    if (map_get(&whole, pack_ids(process->name, process->type)) == 1) found = process;
+  }
+  map_free(comparison->context, &whole);
+  return found;
+}
+
+static bool shares_a_frame(Comparison *comparison) {
+  const Side *sides = comparison->sides;
+  Map frames = {0};
+  for (uint32_t i = 0; i < sides[BEFORE].processes.count; i++)
+    map_set(comparison->context, &frames, sides[BEFORE].processes.items[i].frame, true);
+  bool is_shared = false;
+  for (uint32_t i = 0; i < sides[AFTER].processes.count; i++)
+    is_shared |= map_get(&frames, sides[AFTER].processes.items[i].frame) != 0;
+  map_free(comparison->context, &frames);
+  return is_shared;
+}
+
+static ComparedFact processes_fact(Comparison *comparison) {
+  ComparedFact fact = {"Processes with samples"};
+  for (int side = 0; side < SIDES; side++) {
+    const Side *run = &comparison->sides[side];
+    fact.values[side] = comparison_printf(comparison, "%u included, %u left out",
+                                          run->processes.count, run->left_out.count);
+    const LeftOut *process = left_out_of_one(comparison, side);
+    if (!process || fact.warning) continue;
+    Bytes name = process->name ? comparison_text(comparison, process->name) : BYTES("a process");
+    Bytes type = comparison_text(comparison, process->type);
+    fact.warning = comparison_printf(
+        comparison,
+        "The runs include different processes. Only the run %s leaves out %.*s%s%.*s%s, so its "
+        "time shows as a change.",
+        side == BEFORE ? "before" : "after", BYTES_ARGS(name), type.size ? " (" : "",
+        BYTES_ARGS(type), type.size ? ")" : "");
+  }
+  if (!fact.warning && !shares_a_frame(comparison)) {
+    fact.warning = say(comparison,
+                       "No process has the same frame in both runs, so all are new or gone. One "
+                       "list of all functions still compares them.");
+  }
+  return fact;
+}
+
 static ComparedFact rate_fact(Comparison *comparison) {
   const Side *sides = comparison->sides;
   ComparedFact fact = {"Sampling rate"};
@@ -202,8 +280,8 @@ static ComparedFact options_fact(Comparison *comparison) {
 
 bool facts_compare(ComparedFacts *facts, Comparison *comparison) {
   static ComparedFact (*const makers[])(Comparison *) = {
-      format_fact, length_fact, rate_fact,    samples_fact, cpus_fact,
-      builds_fact, loss_fact,   unnamed_fact, options_fact,
+      format_fact, length_fact, span_fact, rate_fact,    samples_fact, processes_fact,
+      cpus_fact,   builds_fact, loss_fact, unnamed_fact, options_fact,
   };
   *facts = (ComparedFacts){0};
   for (size_t i = 0; i < COUNT_OF(makers); i++) {

@@ -96,7 +96,11 @@ static StringId suggest_tag(Finder *finder, const SideProcess *process) {
                     : NO_BYTES;
   StringId tag = title.size <= LONGEST_SUGGESTION ? comparison_string(comparison, title) : 0;
   StringId stem = tag ? tag : process->type;
-  if (!stem) stem = comparison_string(comparison, BYTES("pair"));
+  if (!stem) {
+    Bytes name = comparison_text(comparison, process->name);
+    name = bytes_split(&name, '.');
+    stem = comparison_string(comparison, name.size ? name : BYTES("pair"));
+  }
   while ((!tag || map_get(&finder->used_tags, tag)) && context_ok(finder->context)) {
     uint32_t number = map_get(&finder->last_number, stem) + 1;
     map_set(finder->context, &finder->last_number, stem, number);

@@ -63,6 +63,7 @@ static void read_recording(Reader *reader) {
   side->kind = (EventKind)read_up_to(reader, EVENT_COUNT);
   side->interval_ns = read_amount(reader);
   side->length_ns = read_amount(reader);
+  side->sampled_ns = read_amount(reader);
   side->cpu_count = read_amount(reader);
   side->lost_events = read_amount(reader);
   side->traits = (uint32_t)read_up_to(reader, UINT32_MAX);
@@ -148,6 +149,12 @@ static void read_process(Reader *reader) {
   cost_add(&side->cost, process.cost);
 }
 
+static void read_left_out(Reader *reader) {
+  LeftOut process = {.name = read_string(reader)};
+  process.type = read_string(reader);
+  VEC_PUSH(reader->context, &reader->side->left_out, process);
+}
+
 static void read_list(Reader *reader, void (*read_item)(Reader *)) {
   for (uint32_t left = read_length(reader); left && is_ok(reader); left--) read_item(reader);
 }
@@ -167,6 +174,7 @@ static void read_side(Reader *reader, int side, Bytes bytes) {
   read_list(reader, read_function);
   read_list(reader, read_stack);
   read_list(reader, read_process);
+  read_list(reader, read_left_out);
   if (reader->in.overrun || cursor_left(&reader->in) || !reader->side->cost.value)
     context_fail(reader->context, TD_BAD_INPUT, "The %s aggregate is damaged.", which);
 }
@@ -225,6 +233,7 @@ void comparison_destroy(Comparison *comparison) {
     VEC_FREE(context, &side->threads);
     VEC_FREE(context, &side->entries);
     VEC_FREE(context, &side->labels);
+    VEC_FREE(context, &side->left_out);
   }
   pool_free(context, &comparison->strings);
   VEC_FREE(context, &comparison->functions);

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useCallback, useMemo } from 'preact/hooks';
 import type { DiffBox } from '../../../../wasm/api/comparison-types.ts';
 import { FlameCanvas } from '../../components/flame-canvas.tsx';
+import { FlameLayout } from '../../components/flame-layout.ts';
 import { SearchBox } from '../../components/search-box.tsx';
 import { matcherFor } from '../../components/sorting.ts';
 import { formatCount } from '../../format.ts';
@@ -19,9 +20,15 @@ function shade(trend: ReturnType<typeof trendOf>, strength: number, dark: boolea
   return `hsl(${HUES[trend]} ${dark ? 58 : 88}% ${lightness}%)`;
 }
 
-function marked(box: DiffBox): DiffBox {
-  if (box.before > 0 && box.after > 0) return box;
-  return { ...box, label: `[${formatRelative(box)}] ${box.label}` };
+/** Marks where one run's own part starts. A mark on each callee would crowd out their names. */
+function marked(boxes: readonly DiffBox[]): DiffBox[] {
+  const layout = new FlameLayout(boxes);
+  const isInOne = (box: DiffBox | undefined): boolean => box?.before === 0 || box?.after === 0;
+  return boxes.map((box) =>
+    isInOne(box) && !isInOne(layout.inLineWith(box, box.depth - 1))
+      ? { ...box, label: `[${formatRelative(box)}] ${box.label}` }
+      : box,
+  );
 }
 
 function Tooltip({ box, unit }: { box: DiffBox; unit: string }): JSX.Element {
@@ -49,7 +56,7 @@ export function DiffFlame({ comparer }: { comparer: Comparer }): JSX.Element {
     widths: widths.value,
     zoom: zoom.value,
   });
-  const boxes = useMemo(() => answer?.boxes.map(marked) ?? [], [answer]);
+  const boxes = useMemo(() => marked(answer?.boxes ?? []), [answer]);
   const matches = useMemo(() => matcherFor(search.value), [search.value]);
   const colorOf = useCallback(
     (box: DiffBox, dark: boolean): string => {
