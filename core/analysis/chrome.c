@@ -12,15 +12,17 @@ enum { TYPES_STARTED_BY_BROWSER = 4 };
 static const char *const chrome_names[] = {"chrome.exe", "chrome", "chromium", "chromium-browser"};
 static const char *const relatives[] = {"msedge.exe", "msedgewebview2.exe", "brave.exe"};
 
-/* Linux cuts thread names to 15 bytes. The earlier row wins. */
+/* Linux cuts thread names to 15 bytes, and there Chrome leaves its main threads unnamed. The
+ * earlier row wins. */
 static const struct {
   const char *thread;
   const char *type;
   bool needs_child_io_thread; /* Other programs have a thread of this name too. */
 } telling_threads[] = {
-    {"CrBrowserMain", "browser", false},           {"CrGpuMain", "gpu-process", false},
-    {"CrRendererMain", "renderer", false},         {"VizCompositorTh", "gpu-process", false},
-    {"VizCompositorThread", "gpu-process", false}, {"Compositor", "renderer", true},
+    {"CrBrowserMain", "browser", false},       {"CrGpuMain", "gpu-process", false},
+    {"CrRendererMain", "renderer", false},     {"Chrome_IOThread", "browser", false},
+    {"VizCompositorTh", "gpu-process", false}, {"VizCompositorThread", "gpu-process", false},
+    {"Compositor", "renderer", true},
 };
 
 /* What a process's threads and children say about it. */

@@ -2,12 +2,14 @@
 
 extern const Importer etl_importer;
 extern const Importer nettrace_importer;
+extern const Importer perf_importer;
 extern const Importer perfetto_importer;
 
 /* Formats with a magic number come before those that are known by their shape. */
 static const Importer *const importers[] = {
     &etl_importer,
     &nettrace_importer,
+    &perf_importer,
     &perfetto_importer,
 };
 

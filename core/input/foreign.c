@@ -41,7 +41,33 @@ static const struct {
      "is a Git LFS pointer, not the file that it stands for. Run \"git lfs pull\"."},
 };
 
+/* A sample's first line has "SECONDS.MICROSECONDS:" after a name and an id, then "EVENT:". */
+static bool is_perf_script_line(Bytes line) {
+  size_t words = 0;
+  bool has_time = false;
+  while (line.size) {
+    Bytes word = bytes_split(&line, ' ');
+    uint64_t number;
+    if (!word.size || ++words < 3) continue;
+    if (has_time) {
+      if (bytes_ends(word, BYTES(":"))) return true;
+      has_time = bytes_decimal(&word, &number) && !word.size; /* The period. */
+      continue;
+    }
+    Bytes seconds = bytes_split(&word, '.');
+    has_time = bytes_decimal(&seconds, &number) && !seconds.size && word.size >= 7 &&
+               bytes_decimal(&word, &number) && bytes_is(word, ":");
+  }
+  return false;
+}
+
 static const char *text_problem(Bytes text) {
+  Bytes lines = text;
+  if (bytes_starts(text, BYTES("# ========\n# captured on")) ||
+      is_perf_script_line(bytes_line(&lines))) {
+    return "is the text that \"perf script\" prints. Open the perf.data that it was made from, "
+           "together with the binaries for their names.";
+  }
   if (bytes_starts(text, BYTES("<")) && (bytes_contains_loosely(text, BYTES("<html")) ||
                                          bytes_starts_loosely(text, BYTES("<!doctype html")))) {
     return "is an HTML page, perhaps a login or error page saved in place of the trace. Download "

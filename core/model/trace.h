@@ -92,6 +92,9 @@ typedef struct {
   uint32_t timestamp;
   uint32_t pid; /* Set on anonymous memory, whose addresses mean something in one process only. */
   uint64_t size;
+  /* A Linux kernel moves at each boot. This symbol was at this address. */
+  StringId anchor_symbol;
+  uint64_t anchor_address;
   Addressing addressing;
   ArtKind art;
   ElfLayout layout;

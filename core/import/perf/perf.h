@@ -1,0 +1,196 @@
+/* The perf.data reader's state, shared by its files.
+ *
+ * Records are not in time order, and event names, build ids and simpleperf's symbols come last. So
+ * reading only logs each record of use, and `finish` replays the logs: first tasks and mappings,
+ * then samples and switches. Times in the logs are the recorder's nanoseconds. */
+#ifndef TD_IMPORT_PERF_PERF_H
+#define TD_IMPORT_PERF_PERF_H
+
+#include "base/cursor.h"
+#include "base/framer.h"
+#include "base/time_log.h"
+#include "model/resolver.h"
+
+#define PERF_NO_PID UINT32_MAX
+
+/* perf_event_attr.sample_type */
+enum {
+  FIELD_IP = 0x1,
+  FIELD_TID = 0x2,
+  FIELD_TIME = 0x4,
+  FIELD_ADDR = 0x8,
+  FIELD_READ = 0x10,
+  FIELD_CALLCHAIN = 0x20,
+  FIELD_ID = 0x40,
+  FIELD_CPU = 0x80,
+  FIELD_PERIOD = 0x100,
+  FIELD_STREAM_ID = 0x200,
+  FIELD_RAW = 0x400,
+  FIELD_STACK_USER = 0x2000,
+  FIELD_IDENTIFIER = 0x10000,
+};
+
+/* perf_event_attr.read_format */
+enum { READ_TIMES = 0x3, READ_ID = 0x4, READ_GROUP = 0x8, READ_LOST = 0x10 };
+
+/* perf_event_attr.type */
+enum { PERF_HARDWARE, PERF_SOFTWARE, PERF_TRACEPOINT };
+
+/* The low bits of a record's `misc`. */
+enum { MODE_MASK = 7, MODE_KERNEL = 1, MODE_USER = 2 };
+
+/* One event that was recorded. */
+typedef struct {
+  uint32_t type;
+  uint64_t config;
+  uint64_t period; /* Or samples a second. */
+  uint64_t fields;
+  uint64_t read_format;
+  bool by_frequency, has_trailer, is_user_only, is_kernel_only, has_lbr_stacks;
+  StringId name;
+
+  uint64_t samples;
+  bool has_user_callers;
+  /* Samples laid out as sched_switch is, whose thread the last one on the CPU had switched in. */
+  uint64_t chained_switches;
+
+  /* Set by perf_make_events. */
+  EventId event;
+  bool marks_switch; /* Its samples are taken as a thread leaves its CPU. */
+} PerfAttr;
+
+typedef struct {
+  uint32_t type;
+  uint16_t misc;
+  Bytes body;
+} PerfRecord;
+
+typedef enum { TABLE_KERNEL, TABLE_KERNEL_MODULE, TABLE_ELF, TABLE_DEX, TABLE_MAP } TableType;
+
+typedef struct {
+  uint64_t address;
+  uint32_t size;
+  StringId name;
+} PerfSymbol;
+
+/* The symbols that simpleperf embeds for one file. */
+typedef struct {
+  uint32_t type;
+  uint32_t first, end; /* In `symbols`, by address. */
+  uint64_t lowest_address;
+  uint64_t lowest_offset; /* Where that address is in the file. All ones: at the mapping's start. */
+} PerfTable;
+
+enum { TRACKED_CPUS = 1024 };
+
+typedef struct {
+  Trace *trace;
+  Context *context;
+  Resolver resolver;
+
+  VEC(PerfAttr) attrs;
+  Map attr_by_id;     /* From 1. */
+  Map name_by_config; /* By hash_pair(type, config). */
+  Map build_id_by_path;
+
+  TimeLog task_log, activity_log;
+  uint64_t recent_time; /* Stands in where a record has none. */
+  uint64_t first_time, last_time;
+  uint64_t lost_records, lost_samples, throttles;
+  bool has_switch_records;
+  Buffer chain;
+  uint32_t incoming_tid[TRACKED_CPUS];
+
+  bool is_simpleperf;
+  StringId package, architecture, kernel_release;
+  VEC(PerfSymbol) symbols;
+  VEC(PerfTable) tables;
+  Map table_by_path, table_by_module; /* From 1. */
+  uint32_t kallsyms_table;
+
+  Clock clock;
+  Map pid_by_tid;    /* Plus 1. */
+  Map has_user_side; /* By ProcessId. */
+  Map awaits_image;  /* By ProcessId: it has called exec, and mapped nothing since. */
+  bool has_kernel_mapping;
+} Perf;
+
+/* The kinds of record in `task_log`, with their fields. */
+typedef enum {
+  TASK_FORK, /* pid, tid, parent pid, parent tid */
+  TASK_EXIT, /* pid, tid */
+  TASK_NAME, /* pid, tid, StringId, whether by exec */
+  TASK_MAP,  /* pid, start, size, file offset, path, build id, MapKind */
+} PerfTaskKind;
+
+typedef enum { MAP_USER, MAP_KERNEL, MAP_JIT_METHOD } MapKind;
+
+/* The kinds of record in `activity_log`. Each begins with a pid and a tid. */
+typedef enum {
+  ACTIVITY_CHAIN,          /* attr, period, switch, kernel RawStackId, user RawStackId */
+  ACTIVITY_USER_ADDRESS,   /* attr, period, switch, zigzag address */
+  ACTIVITY_KERNEL_ADDRESS, /* the same */
+  ACTIVITY_SWITCH_IN,
+  ACTIVITY_SWITCH_OUT,
+  ACTIVITY_PREEMPTED,
+} PerfActivityKind;
+
+/* A sample's `switch` is 0, or: the next tid << 9 | the task state's low byte << 1 | 1. */
+enum { SWITCH_STATE_SHIFT = 1, SWITCH_TID_SHIFT = 9 };
+
+/* Records made up for tasks that were there already have the time 0. */
+static inline Time perf_time(const Perf *perf, uint64_t time) {
+  return time ? clock_time(perf->clock, time) : TIME_BEFORE;
+}
+
+/* Widens the recording to hold `time`. */
+static inline void perf_cover(Perf *perf, uint64_t time) {
+  if (time && (time < perf->first_time || !perf->first_time)) perf->first_time = time;
+  perf->last_time = MAX(perf->last_time, time);
+}
+
+static inline size_t perf_field_bytes(uint64_t fields) {
+  return 8 * (size_t)__builtin_popcountll(fields);
+}
+
+/* attrs.c */
+void perf_add_attr(Perf *perf, Bytes attr, Bytes ids);
+/* NULL if no event has the id. */
+PerfAttr *perf_attr_of(const Perf *perf, uint64_t id);
+void perf_make_events(Perf *perf);
+
+/* records.c */
+void perf_read_record(Perf *perf, const PerfRecord *record);
+/* Whether the whole body was there. If not, the record is counted as lost. */
+bool perf_was_whole(Perf *perf, const Cursor *body);
+void perf_report_losses(Perf *perf);
+
+/* samples.c. The body must stay until raw_stacks_flush. */
+void perf_read_sample(Perf *perf, const PerfRecord *record);
+
+/* features.c */
+bool perf_wants_feature(uint64_t feature);
+void perf_read_feature(Perf *perf, uint64_t feature, Bytes content);
+void perf_read_build_id(Perf *perf, const PerfRecord *record);
+
+/* simpleperf.c. The first two are false if the content is malformed. */
+bool simpleperf_read_files(Perf *perf, Bytes content);
+bool simpleperf_read_proto_files(Perf *perf, Bytes content);
+void simpleperf_read_kallsyms(Perf *perf, Bytes text);
+/* `table` counts from 1, and may be 0. */
+StringId simpleperf_symbol_at(const Perf *perf, uint32_t table, uint64_t address);
+void simpleperf_name_frames(Perf *perf);
+
+/* mappings.c */
+void perf_replay_mapping(Perf *perf, const LogRecord *record);
+void perf_seal_mappings(Perf *perf);
+
+/* tasks.c */
+void perf_replay_tasks(Perf *perf);
+ThreadId perf_thread_at(Perf *perf, uint32_t pid, uint32_t tid, Time time);
+void perf_finish_tasks(Perf *perf);
+
+/* replay.c */
+void perf_replay_activity(Perf *perf);
+
+#endif

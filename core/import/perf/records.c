@@ -1,0 +1,253 @@
+/* Logs the records about tasks, mappings and switches, and notes those about the recording. */
+#include "import/perf/perf.h"
+#include "model/code.h"
+
+enum {
+  RECORD_MMAP = 1,
+  RECORD_LOST = 2,
+  RECORD_COMM = 3,
+  RECORD_EXIT = 4,
+  RECORD_THROTTLE = 5,
+  RECORD_FORK = 7,
+  RECORD_SAMPLE = 9,
+  RECORD_MMAP2 = 10,
+  RECORD_LOST_SAMPLES = 13,
+  RECORD_SWITCH = 14,
+  RECORD_SWITCH_CPU_WIDE = 15,
+  RECORD_ATTR = 64,
+  RECORD_EVENT_TYPE = 65,
+  RECORD_BUILD_ID = 67,
+  RECORD_EVENT_UPDATE = 78,
+  RECORD_FEATURE = 80,
+  RECORD_KERNEL_SYMBOLS = 32769,
+  RECORD_EVENT_IDS = 32774,
+};
+
+enum { MISC_EXEC = 0x2000, MISC_OUT = 0x2000, MISC_PREEMPTED = 0x4000, MISC_BUILD_ID = 0x4000 };
+enum { MODE_GUEST_KERNEL = 4, MODE_GUEST_USER = 5 };
+enum { PROT_JIT_METHOD = 0x4000, UPDATE_NAME = 2, BUILD_ID_SIZE = 20, FIRST_ATTR_SIZE = 64 };
+enum {
+  TRAILER_FIELDS =
+      FIELD_TID | FIELD_TIME | FIELD_ID | FIELD_STREAM_ID | FIELD_CPU | FIELD_IDENTIFIER
+};
+
+static const Loss short_records = {"Records skipped because they are shorter than their fields",
+                                   NULL, false};
+static const Loss untimed_switches = {
+    "Context switches skipped because they lack a thread or a time", NULL, false};
+static const Loss lost_records = {"Records lost while recording",
+                                  "Record with a larger buffer (-m) or a lower rate.", true};
+static const Loss lost_samples = {"Samples lost while recording", "Record at a lower rate.", true};
+
+bool perf_was_whole(Perf *perf, const Cursor *body) {
+  if (body->overrun) trace_count_loss(perf->trace, &short_records, 1);
+  return !body->overrun;
+}
+
+/* A kernel record, less the fields that sample_id_all puts at its end. */
+typedef struct {
+  Cursor body;
+  uint32_t pid, tid;
+  uint64_t time;
+  bool is_complete; /* It had a thread and a time. */
+} Stamped;
+
+static Stamped take_trailer(Perf *perf, Bytes body) {
+  Stamped stamped = {cursor_over(body), .time = perf->recent_time};
+  const PerfAttr *attr = perf->attrs.items;
+  if (!perf->attrs.count || !attr->has_trailer) return stamped;
+  if (attr->fields & FIELD_IDENTIFIER && body.size >= 8) {
+    const PerfAttr *own = perf_attr_of(perf, load_u64(body.data + body.size - 8));
+    if (own) attr = own;
+  }
+  size_t size = perf_field_bytes(attr->fields & TRAILER_FIELDS);
+  if (size > body.size) {
+    cursor_fail(&stamped.body);
+    return stamped;
+  }
+  stamped.body.end -= size;
+  Cursor trailer = cursor_over(bytes_from(body, body.size - size));
+  if (attr->fields & FIELD_TID) {
+    stamped.pid = cursor_u32(&trailer);
+    stamped.tid = cursor_u32(&trailer);
+  }
+  if (attr->fields & FIELD_TIME) stamped.time = cursor_u64(&trailer);
+  stamped.is_complete = attr->fields & FIELD_TID && attr->fields & FIELD_TIME;
+  return stamped;
+}
+
+static void read_mapping(Perf *perf, const PerfRecord *record) {
+  unsigned mode = record->misc & MODE_MASK;
+  if (mode == MODE_GUEST_KERNEL || mode == MODE_GUEST_USER) return;
+  Stamped stamped = take_trailer(perf, record->body);
+  Cursor *body = &stamped.body;
+  uint32_t pid = cursor_u32(body);
+  cursor_skip(body, 4);
+  uint64_t start = cursor_u64(body);
+  uint64_t size = cursor_u64(body);
+  uint64_t offset = cursor_u64(body);
+  MapKind kind = mode == MODE_KERNEL || pid == PERF_NO_PID ? MAP_KERNEL : MAP_USER;
+  StringId build_id = 0;
+  if (record->type == RECORD_MMAP2) {
+    uint8_t id_size = (uint8_t)cursor_u32(body);
+    Bytes id = bytes_first(cursor_bytes(body, BUILD_ID_SIZE), id_size);
+    if (record->misc & MISC_BUILD_ID) build_id = build_id_from_bytes(perf->trace, id);
+    if (cursor_u32(body) & PROT_JIT_METHOD && kind == MAP_USER) kind = MAP_JIT_METHOD;
+    cursor_skip(body, 4);
+  }
+  StringId path = trace_string(perf->trace, cursor_cstring(body));
+  if (!perf_was_whole(perf, body)) return;
+  TIME_LOG_ADD(&perf->task_log, stamped.time, TASK_MAP, pid, start, size, offset, path, build_id,
+               kind);
+}
+
+static void read_name(Perf *perf, const PerfRecord *record) {
+  Stamped stamped = take_trailer(perf, record->body);
+  uint32_t pid = cursor_u32(&stamped.body);
+  uint32_t tid = cursor_u32(&stamped.body);
+  StringId name = trace_string(perf->trace, cursor_cstring(&stamped.body));
+  if (!perf_was_whole(perf, &stamped.body)) return;
+  TIME_LOG_ADD(&perf->task_log, stamped.time, TASK_NAME, pid, tid, name,
+               (record->misc & MISC_EXEC) != 0);
+}
+
+static void read_fork_or_exit(Perf *perf, const PerfRecord *record) {
+  Stamped stamped = take_trailer(perf, record->body);
+  uint32_t pid = cursor_u32(&stamped.body);
+  uint32_t parent_pid = cursor_u32(&stamped.body);
+  uint32_t tid = cursor_u32(&stamped.body);
+  uint32_t parent_tid = cursor_u32(&stamped.body);
+  if (!perf_was_whole(perf, &stamped.body)) return;
+  perf_cover(perf, stamped.time);
+  TIME_LOG_ADD(&perf->task_log, stamped.time, record->type == RECORD_FORK ? TASK_FORK : TASK_EXIT,
+               pid, tid, parent_pid, parent_tid);
+}
+
+static void read_switch(Perf *perf, const PerfRecord *record) {
+  Stamped stamped = take_trailer(perf, record->body);
+  if (!perf_was_whole(perf, &stamped.body)) return;
+  if (!stamped.is_complete || !stamped.time) {
+    trace_count_loss(perf->trace, &untimed_switches, 1);
+    return;
+  }
+  PerfActivityKind kind = !(record->misc & MISC_OUT)      ? ACTIVITY_SWITCH_IN
+                          : record->misc & MISC_PREEMPTED ? ACTIVITY_PREEMPTED
+                                                          : ACTIVITY_SWITCH_OUT;
+  perf->has_switch_records = true;
+  perf_cover(perf, stamped.time);
+  TIME_LOG_ADD(&perf->activity_log, stamped.time, kind, stamped.pid, stamped.tid);
+}
+
+static void read_attr(Perf *perf, Cursor *body) {
+  Cursor start = *body;
+  cursor_skip(&start, 4);
+  uint32_t size = cursor_u32(&start);
+  Bytes attr = cursor_bytes(body, size ? size : FIRST_ATTR_SIZE);
+  if (!body->overrun) perf_add_attr(perf, attr, cursor_rest(body));
+}
+
+/* Old pipes name an event by its config alone. */
+static void read_event_type(Perf *perf, Cursor *body) {
+  uint64_t config = cursor_u64(body);
+  StringId name = trace_string(perf->trace, cursor_cstring(body));
+  for (uint32_t i = 0; i < perf->attrs.count; i++) {
+    PerfAttr *attr = &perf->attrs.items[i];
+    if (attr->config != config || attr->name) continue;
+    attr->name = name;
+    return;
+  }
+}
+
+static void read_event_update(Perf *perf, Cursor *body) {
+  uint64_t kind = cursor_u64(body);
+  PerfAttr *attr = perf_attr_of(perf, cursor_u64(body));
+  if (attr && kind == UPDATE_NAME) attr->name = trace_string(perf->trace, cursor_cstring(body));
+}
+
+static void read_event_ids(Perf *perf, Cursor *body) {
+  for (uint64_t left = cursor_u64(body); left && !body->overrun; left--) {
+    uint64_t index = cursor_u64(body);
+    uint64_t id = cursor_u64(body);
+    if (index < perf->attrs.count && !body->overrun)
+      map_set(perf->context, &perf->attr_by_id, id, (uint32_t)index + 1);
+  }
+}
+
+static void add_count(uint64_t *sum, Cursor *body) {
+  uint64_t count = cursor_u64(body);
+  *sum += MIN(count, UINT32_MAX);
+}
+
+void perf_read_record(Perf *perf, const PerfRecord *record) {
+  Cursor body = cursor_over(record->body);
+  switch (record->type) {
+    case RECORD_SAMPLE:
+      perf_read_sample(perf, record);
+      break;
+    case RECORD_MMAP:
+    case RECORD_MMAP2:
+      read_mapping(perf, record);
+      break;
+    case RECORD_COMM:
+      read_name(perf, record);
+      break;
+    case RECORD_FORK:
+    case RECORD_EXIT:
+      read_fork_or_exit(perf, record);
+      break;
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+      read_switch(perf, record);
+      break;
+    case RECORD_LOST:
+      cursor_skip(&body, 8);
+      add_count(&perf->lost_records, &body);
+      break;
+    case RECORD_LOST_SAMPLES:
+      add_count(&perf->lost_samples, &body);
+      break;
+    case RECORD_THROTTLE:
+      perf->throttles++;
+      break;
+    case RECORD_ATTR:
+      read_attr(perf, &body);
+      break;
+    case RECORD_EVENT_TYPE:
+      read_event_type(perf, &body);
+      break;
+    case RECORD_EVENT_UPDATE:
+      read_event_update(perf, &body);
+      break;
+    case RECORD_EVENT_IDS:
+      read_event_ids(perf, &body);
+      break;
+    case RECORD_BUILD_ID:
+      perf_read_build_id(perf, record);
+      break;
+    case RECORD_FEATURE: {
+      uint64_t feature = cursor_u64(&body);
+      perf_read_feature(perf, feature, cursor_rest(&body));
+      break;
+    }
+    case RECORD_KERNEL_SYMBOLS:
+      simpleperf_read_kallsyms(perf, cursor_bytes(&body, cursor_u32(&body)));
+      break;
+    default:
+      break;
+  }
+  perf_was_whole(perf, &body);
+}
+
+void perf_report_losses(Perf *perf) {
+  /* Where the kernel counts each event's losses, perf ends by stating the same losses again. */
+  if (perf->attrs.count && perf->attrs.items[0].read_format & READ_LOST)
+    perf->lost_samples -= MIN(perf->lost_samples, perf->lost_records);
+  if (perf->lost_records) trace_count_loss(perf->trace, &lost_records, perf->lost_records);
+  if (perf->lost_samples) trace_count_loss(perf->trace, &lost_samples, perf->lost_samples);
+  if (perf->throttles) {
+    trace_warn(perf->trace,
+               "Times that the kernel paused sampling because it was too frequent: %llu. The "
+               "totals are too low by those pauses. Record at a lower rate.",
+               (unsigned long long)perf->throttles);
+  }
+}

@@ -1,0 +1,159 @@
+/* Decodes and logs sample records, which are nearly all of a file. */
+#include "base/varint.h"
+#include "import/perf/perf.h"
+
+/* Values in a call chain that say whose addresses follow. */
+#define FIRST_MARKER ((uint64_t)-4095)
+#define KERNEL_MARKER ((uint64_t)-128)
+#define USER_MARKER ((uint64_t)-512)
+
+static const Loss unknown_events = {
+    "Samples skipped because the file does not describe their event", NULL, false};
+static const Loss foreign_frames = {
+    "Stacks that lack their guest, hypervisor or deferred part, which is not read", NULL, false};
+
+typedef struct {
+  Bytes kernel, user;
+} Chain;
+
+/* Every event of a file has its id at the same place. */
+static PerfAttr *attr_of_sample(Perf *perf, Cursor body) {
+  if (perf->attrs.count <= 1) return perf->attrs.items;
+  uint64_t fields = perf->attrs.items[0].fields;
+  if (!(fields & (FIELD_IDENTIFIER | FIELD_ID))) return perf->attrs.items;
+  if (!(fields & FIELD_IDENTIFIER))
+    cursor_skip(&body, perf_field_bytes(fields & (FIELD_IP | FIELD_TID | FIELD_TIME | FIELD_ADDR)));
+  uint64_t id = cursor_u64(&body);
+  PerfAttr *attr = perf_attr_of(perf, id);
+  return attr || id ? attr : perf->attrs.items;
+}
+
+static Bytes take_array(Cursor *body, uint64_t count, size_t item_size) {
+  return cursor_bytes(body, MIN(count, UINT32_MAX) * item_size);
+}
+
+static void skip_counters(Cursor *body, uint64_t format) {
+  uint64_t count = format & READ_GROUP ? cursor_u64(body) : 1;
+  cursor_skip(body, perf_field_bytes(format & READ_TIMES));
+  take_array(body, count, 8 + perf_field_bytes(format & (READ_ID | READ_LOST)));
+}
+
+/* Takes the addresses before the next marker off `rest`. Usually there is none, which a loop
+ * without branches finds out soonest. */
+static Bytes take_part(Bytes *rest, bool is_usually_last) {
+  uint32_t may_have_marker = !is_usually_last;
+  for (size_t at = 0; is_usually_last && at < rest->size; at += 4)
+    may_have_marker |= load_u32(rest->data + at) == UINT32_MAX;
+  size_t size = may_have_marker ? 0 : rest->size;
+  while (size < rest->size && load_u64(rest->data + size) < FIRST_MARKER) size += 8;
+  Bytes part = bytes_first(*rest, size);
+  *rest = bytes_from(*rest, size);
+  return part;
+}
+
+/* simpleperf can put a marker in the middle of the user part. */
+static Bytes join_parts(Perf *perf, Bytes first, Bytes second) {
+  if (!first.size) return second;
+  if (first.data != perf->chain.data) {
+    raw_stacks_flush(perf->trace, &perf->resolver.raw); /* The last joined chain may be queued. */
+    buffer_append(buffer_reset(&perf->chain), first);
+  }
+  buffer_append(&perf->chain, second);
+  return buffer_bytes(&perf->chain);
+}
+
+static Chain split_chain(Perf *perf, Bytes rest, uint64_t marker) {
+  Chain chain = {NO_BYTES, NO_BYTES};
+  bool is_incomplete = false;
+  while (rest.size) {
+    if (load_u64(rest.data) >= FIRST_MARKER) {
+      marker = load_u64(rest.data);
+      rest = bytes_from(rest, 8);
+      continue;
+    }
+    Bytes part = take_part(&rest, marker == USER_MARKER);
+    if (marker == USER_MARKER) {
+      chain.user = join_parts(perf, chain.user, part);
+    } else if (marker == KERNEL_MARKER && !chain.kernel.size) {
+      chain.kernel = part;
+    } else {
+      is_incomplete = true;
+    }
+  }
+  if (is_incomplete) trace_count_loss(perf->trace, &foreign_frames, 1);
+  return chain;
+}
+
+/* A tracepoint's name and layout come at the end of the file, so this tries sched_switch's layouts
+ * on every tracepoint: the right one has the sampled thread as prev_pid. */
+static uint64_t read_switch_fields(Perf *perf, PerfAttr *attr, Bytes raw, uint32_t tid,
+                                   uint32_t cpu) {
+  static const struct {
+    uint8_t size, previous_tid, state, next_tid;
+  } layouts[] = {
+      {68, 24, 32, 56}, /* 64 bits */
+      {60, 24, 32, 52}, /* 32 bits */
+      {76, 28, 40, 64}, /* 64 bits with the real-time patches' longer common fields */
+  };
+  for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+    if (raw.size != layouts[i].size || load_u32(raw.data + layouts[i].previous_tid) != tid)
+      continue;
+    uint32_t next = load_u32(raw.data + layouts[i].next_tid);
+    uint32_t *incoming = &perf->incoming_tid[cpu % TRACKED_CPUS];
+    attr->chained_switches += *incoming == tid;
+    *incoming = next;
+    return (uint64_t)next << SWITCH_TID_SHIFT |
+           (uint64_t)raw.data[layouts[i].state] << SWITCH_STATE_SHIFT | 1;
+  }
+  return 0;
+}
+
+void perf_read_sample(Perf *perf, const PerfRecord *record) {
+  Cursor body = cursor_over(record->body);
+  PerfAttr *attr = attr_of_sample(perf, body);
+  if (!attr) {
+    trace_count_loss(perf->trace, &unknown_events, 1);
+    return;
+  }
+  uint64_t fields = attr->fields;
+  if (fields & FIELD_IDENTIFIER) cursor_skip(&body, 8);
+  uint64_t address = fields & FIELD_IP ? cursor_u64(&body) : 0;
+  uint64_t task = fields & FIELD_TID ? cursor_u64(&body) : UINT64_MAX;
+  uint64_t time = fields & FIELD_TIME ? cursor_u64(&body) : perf->recent_time;
+  cursor_skip(&body, perf_field_bytes(fields & (FIELD_ADDR | FIELD_ID | FIELD_STREAM_ID)));
+  uint32_t cpu = fields & FIELD_CPU ? (uint32_t)cursor_u64(&body) : 0;
+  uint64_t period = fields & FIELD_PERIOD ? cursor_u64(&body) : 0;
+  if (fields & FIELD_READ) skip_counters(&body, attr->read_format);
+  Bytes addresses = fields & FIELD_CALLCHAIN ? take_array(&body, cursor_u64(&body), 8) : NO_BYTES;
+  bool has_raw = fields & FIELD_RAW && attr->type == PERF_TRACEPOINT;
+  Bytes raw = has_raw ? cursor_bytes(&body, cursor_u32(&body)) : NO_BYTES;
+  if (!perf_was_whole(perf, &body)) return;
+
+  if (time > INT64_MAX) time = perf->last_time; /* How perf's --off-cpu says "at the end". */
+  perf->recent_time = time;
+  perf_cover(perf, time);
+  attr->samples++;
+  uint32_t pid = (uint32_t)task;
+  uint32_t tid = (uint32_t)(task >> 32);
+  uint64_t index = (uint64_t)(attr - perf->attrs.items);
+  uint64_t switched = has_raw ? read_switch_fields(perf, attr, raw, tid, cpu) : 0;
+  unsigned mode = record->misc & MODE_MASK;
+  Chain chain = split_chain(perf, addresses, mode == MODE_KERNEL ? KERNEL_MARKER : USER_MARKER);
+  attr->has_user_callers |= chain.user.size > 8;
+
+  TimeLog *log = &perf->activity_log;
+  if (!chain.kernel.size && !chain.user.size && fields & FIELD_IP) {
+    if (mode <= MODE_USER) {
+      TIME_LOG_ADD(log, time, mode == MODE_KERNEL ? ACTIVITY_KERNEL_ADDRESS : ACTIVITY_USER_ADDRESS,
+                   pid, tid, index, period, switched, zigzag((int64_t)address));
+      return;
+    }
+    if (!addresses.size) trace_count_loss(perf->trace, &foreign_frames, 1);
+  }
+  RawStacks *stacks = &perf->resolver.raw;
+  RawStackId kernel = raw_stacks_intern(perf->trace, stacks, chain.kernel, 8);
+  TIME_LOG_ADD(log, time, ACTIVITY_CHAIN, pid, tid, index, period, switched, kernel,
+               chain.user.size ? LOG_ID_TO_COME : 0);
+  if (chain.user.size)
+    raw_stacks_intern_into(perf->trace, stacks, chain.user, 8, time_log_slot(log));
+}

@@ -1,0 +1,128 @@
+/* perf-PID.map, in which a JIT compiler names its code: lines of "start size name", in hex. */
+#include "symbols/reader.h"
+
+/* A line's name, and the rows of Lookup.addresses that it covers. */
+typedef struct {
+  uint32_t first, end;
+  StringId name;
+} Claim;
+
+typedef struct {
+  Lookup *lookup;
+  VEC(Claim) claims;
+  uint64_t bad_lines;
+} PerfMap;
+
+static bool take_field(Bytes *line, uint64_t *value) {
+  Bytes field = bytes_split(line, ' ');
+  if (bytes_starts(field, BYTES("0x"))) field = bytes_from(field, 2);
+  return take_hex(&field, value) && !field.size;
+}
+
+static bool parse_line(Bytes line, uint64_t *start, uint64_t *size, Bytes *name) {
+  if (!take_field(&line, start) || !take_field(&line, size)) return false;
+  *name = bytes_trim(line);
+  return name->size > 0;
+}
+
+/* Lines of numbers are common enough, so the first must also have a likely address. */
+static bool sniff(Bytes head) {
+  uint64_t start;
+  uint64_t size;
+  Bytes name;
+  return parse_line(bytes_line(&head), &start, &size, &name) && start >= 0x100000 &&
+         size <= UINT32_MAX;
+}
+
+/* 0 if the name does not tell. */
+static uint64_t pid_in(Bytes file_name) {
+  for (size_t at; (at = bytes_find(file_name, BYTES("perf-"))) != NOT_FOUND;) {
+    uint64_t pid;
+    file_name = bytes_from(file_name, at + strlen("perf-"));
+    if (bytes_decimal(&file_name, &pid)) return pid;
+  }
+  return 0;
+}
+
+/* A file that has lost its name will do where only one process has anonymous code. */
+static void select_modules(Lookup *lookup) {
+  const Trace *trace = lookup->trace;
+  uint64_t named_pid = pid_in(trace_text(trace, lookup->file_name));
+  uint64_t pid = named_pid;
+  for (ModuleId id = 1; id < trace->modules.count; id++) {
+    uint32_t owner = trace->modules.items[id].pid;
+    if (!pid) pid = owner;
+    if (owner && owner == pid) {
+      lookup_select(lookup, id);
+    } else if (owner && !named_pid) {
+      lookup_refuse(lookup, "does not say which process it is for. Name it perf-PID.map.");
+      return;
+    }
+  }
+  if (lookup->modules.count) return;
+  lookup->is_unmatched = true;
+  lookup_refuse(lookup, "is for a process that has no JIT code in this trace.");
+}
+
+static void *begin(Lookup *lookup) {
+  Context *context = lookup->trace->context;
+  select_modules(lookup);
+  if (context_ok(context)) lookup_collect(lookup, NULL, NULL);
+  PerfMap *map = context_ok(context) ? NEW(context, PerfMap, 1) : NULL;
+  if (map) map->lookup = lookup;
+  return map;
+}
+
+static void read_line(void *reader, Bytes line) {
+  PerfMap *map = reader;
+  Lookup *lookup = map->lookup;
+  uint64_t start;
+  uint64_t size;
+  Bytes name;
+  if (!parse_line(line, &start, &size, &name)) {
+    map->bad_lines += line.size > 0;
+    return;
+  }
+  uint32_t first = lookup_first_from(lookup, start);
+  uint32_t end = lookup_first_from(lookup, start + MIN(size, UINT64_MAX - start));
+  if (first == end) return;
+  VEC_PUSH(lookup->trace->context, &map->claims,
+           (Claim){first, end, trace_string(lookup->trace, name)});
+}
+
+/* `skips[i]` is 0 while row i has no name, and then leads to a later row. */
+static uint32_t next_unnamed(uint32_t *skips, uint32_t row) {
+  for (; skips[row]; row = skips[row]) {
+    if (skips[skips[row]]) skips[row] = skips[skips[row]];
+  }
+  return row;
+}
+
+/* The file has no times, so where code was replaced the last line wins. */
+static void finish(void *reader) {
+  PerfMap *map = reader;
+  Lookup *lookup = map->lookup;
+  uint32_t *skips = NEW(lookup->trace->context, uint32_t, lookup->addresses.count + 1);
+  for (uint32_t i = map->claims.count; skips && i--;) {
+    Claim claim = map->claims.items[i];
+    for (uint32_t row = claim.first; (row = next_unnamed(skips, row)) < claim.end;) {
+      lookup_name(lookup, row, &(SourceLine){.function = claim.name}, 1);
+      skips[row] = row + 1;
+    }
+  }
+  memory_free(lookup->trace->context, skips);
+  if (map->bad_lines) {
+    lookup_warn(lookup, "has lines that are not \"start size name\", which were skipped: %llu.",
+                (unsigned long long)map->bad_lines);
+  }
+}
+
+static void destroy(void *reader) {
+  PerfMap *map = reader;
+  Context *context = map->lookup->trace->context;
+  VEC_FREE(context, &map->claims);
+  memory_free(context, map);
+}
+
+const SymbolReader perf_map_reader = {
+    .sniff = sniff, .begin = begin, .read_line = read_line, .finish = finish, .destroy = destroy};
