@@ -30,6 +30,18 @@ static const Event *default_event(const Trace *trace) {
   return best;
 }
 
+/* perf adds modifiers that the user never typed, as in cycles:u. NULL unless one event fits. */
+static const Event *event_with_modifiers(const Trace *trace, Bytes wanted) {
+  const Event *found = NULL;
+  for (EventId id = 1; id < trace->events.count; id++) {
+    Bytes name = trace_text(trace, trace->events.items[id].name);
+    if (!bytes_equal(bytes_split(&name, ':'), wanted)) continue;
+    if (found) return NULL;
+    found = &trace->events.items[id];
+  }
+  return found;
+}
+
 static const Event *choose_event(Overview *overview) {
   const Trace *trace = overview->trace;
   Bytes wanted = overview->options->event;
@@ -40,6 +52,8 @@ static const Event *choose_event(Overview *overview) {
     if (bytes_equal(name, wanted)) return &trace->events.items[id];
     buffer_printf(names, "%s%.*s", id > 1 ? ", " : "", BYTES_ARGS(name));
   }
+  const Event *modified = event_with_modifiers(trace, wanted);
+  if (modified) return modified;
   context_fail(overview->context, TD_USAGE, "The trace has no event named %.*s. It has %s.",
                BYTES_ARGS(bytes_first(wanted, 100)), names->size ? buffer_cstring(names) : "none");
   return NULL;

@@ -4,7 +4,8 @@
 
 enum { MAX_ATTRS = 4096 };
 enum { CPU_CLOCK = 0, TASK_CLOCK = 1, CONTEXT_SWITCHES = 3, DUMMY = 9 };
-enum { NO_USER = 1 << 4, NO_KERNEL = 1 << 5, FREQUENCY = 1 << 10, SAMPLE_ID_ALL = 1 << 18 };
+enum { INHERIT = 1 << 1, NO_USER = 1 << 4, NO_KERNEL = 1 << 5 };
+enum { FREQUENCY = 1 << 10, SAMPLE_ID_ALL = 1 << 18 };
 enum { BRANCH_CALL_STACK = 1 << 11 };
 
 /* By perf_event_attr.config. */
@@ -41,6 +42,7 @@ void perf_add_attr(Perf *perf, Bytes attr, Bytes ids) {
                     .read_format = attr_field(attr, 32),
                     .by_frequency = flags & FREQUENCY,
                     .has_trailer = flags & SAMPLE_ID_ALL,
+                    .is_inherited = flags & INHERIT,
                     .is_user_only = (flags & (NO_USER | NO_KERNEL)) == NO_KERNEL,
                     .is_kernel_only = (flags & (NO_USER | NO_KERNEL)) == NO_USER,
                     .has_lbr_stacks = attr_field(attr, 72) & BRANCH_CALL_STACK};
@@ -109,12 +111,20 @@ static void make_event(Perf *perf, PerfAttr *attr, Map *name_uses) {
   if (uses > 1) name = trace_printf(trace, "%.*s#%u", BYTES_ARGS(text), uses);
 
   bool is_clock = is_software(attr, CPU_CLOCK) || is_software(attr, TASK_CLOCK);
-  if (attr->by_frequency)
-    attr->period = is_clock && attr->period ? NS_PER_SECOND / attr->period : 1;
+  bool has_interval = is_clock && attr->period; /* A group's members follow their leader. */
+  if (attr->by_frequency) attr->period = has_interval ? NS_PER_SECOND / attr->period : 1;
   attr->period = MIN(MAX(attr->period, 1), INT64_MAX);
   attr->event = event_intern(trace, name, is_clock ? EVENT_CPU : EVENT_COUNT,
-                             is_clock ? (int64_t)attr->period : 0);
+                             has_interval ? (int64_t)attr->period : 0);
   if (attr->samples) warn_of_gaps(perf, attr);
+}
+
+static bool has_samples_of(const Perf *perf, Bytes prefix) {
+  for (uint32_t i = 0; i < perf->attrs.count; i++) {
+    const PerfAttr *attr = &perf->attrs.items[i];
+    if (attr->samples && bytes_starts(trace_text(perf->trace, attr->name), prefix)) return true;
+  }
+  return false;
 }
 
 /* Without a clock the first event is the default, which should not be a tracepoint. */
@@ -127,4 +137,10 @@ void perf_make_events(Perf *perf) {
     }
   }
   map_free(perf->context, &name_uses);
+  if (has_samples_of(perf, BYTES("cpu_core/")) && has_samples_of(perf, BYTES("cpu_atom/"))) {
+    trace_warn(
+        perf->trace,
+        "On this hybrid CPU each kind of core counts its own events, so a cpu_core or "
+        "cpu_atom event shows only part of the work. Record with -e cpu-clock to see it all.");
+  }
 }

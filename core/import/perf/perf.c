@@ -335,12 +335,13 @@ static void destroy(void *state) {
   Context *context = perf->context;
   Map *maps[] = {&perf->attr_by_id,    &perf->name_by_config,  &perf->build_id_by_path,
                  &perf->table_by_path, &perf->table_by_module, &perf->pid_by_tid,
-                 &perf->has_user_side, &perf->awaits_image};
+                 &perf->has_user_side, &perf->awaits_image,    &perf->reading_by_counter};
   for (size_t i = 0; i < COUNT_OF(maps); i++) map_free(context, maps[i]);
   resolver_free(&perf->resolver);
   time_log_free(&perf->task_log);
   time_log_free(&perf->activity_log);
   VEC_FREE(context, &perf->attrs);
+  VEC_FREE(context, &perf->readings);
   VEC_FREE(context, &perf->symbols);
   VEC_FREE(context, &perf->tables);
   buffer_free(&perf->chain);

@@ -46,7 +46,7 @@ typedef struct {
   uint64_t period; /* Or samples a second. */
   uint64_t fields;
   uint64_t read_format;
-  bool by_frequency, has_trailer, is_user_only, is_kernel_only, has_lbr_stacks;
+  bool by_frequency, has_trailer, is_inherited, is_user_only, is_kernel_only, has_lbr_stacks;
   StringId name;
 
   uint64_t samples;
@@ -99,6 +99,8 @@ typedef struct {
   uint64_t lost_records, lost_samples, throttles;
   bool has_switch_records;
   Buffer chain;
+  VEC(uint64_t) readings; /* The last of each counter in a sampled group. */
+  Map reading_by_counter; /* From 1. */
   uint32_t incoming_tid[TRACKED_CPUS];
 
   bool is_simpleperf;
@@ -151,6 +153,11 @@ static inline void perf_cover(Perf *perf, uint64_t time) {
 
 static inline size_t perf_field_bytes(uint64_t fields) {
   return 8 * (size_t)__builtin_popcountll(fields);
+}
+
+/* Whether each sample comes with readings of a whole group's counters, as with {a,b}:S. */
+static inline bool perf_reads_group(const PerfAttr *attr) {
+  return attr->fields & FIELD_READ && attr->read_format & READ_GROUP && attr->read_format & READ_ID;
 }
 
 /* attrs.c */

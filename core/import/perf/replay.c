@@ -141,7 +141,8 @@ static void replay_sample(Replay *replay, const LogRecord *record, ThreadId thre
     map_set(perf->context, &perf->has_user_side, sample.process, true);
     replay->last_user_process = sample.process;
   }
-  uint64_t period = attr->fields & FIELD_PERIOD ? MIN(record->fields[3], INT64_MAX) : attr->period;
+  bool has_period = attr->fields & FIELD_PERIOD || perf_reads_group(attr);
+  uint64_t period = has_period ? MIN(record->fields[3], INT64_MAX) : attr->period;
   bool is_idle = record->fields[0] == 0 && !in_user_code;
   StackSlot *slot = sample_add(replay->trace, attr->event, thread, time, (int64_t)period,
                                is_idle ? SAMPLE_IDLE : SAMPLE_WORK);

@@ -16,6 +16,15 @@ typedef struct {
   Bytes kernel, user;
 } Chain;
 
+typedef struct {
+  uint32_t pid, tid;
+  uint64_t time;
+  uint64_t switched;
+  Chain chain;
+  PerfActivityKind kind;
+  uint64_t address; /* Unless the kind is ACTIVITY_CHAIN. */
+} PerfSample;
+
 /* Every event of a file has its id at the same place. */
 static PerfAttr *attr_of_sample(Perf *perf, Cursor body) {
   if (perf->attrs.count <= 1) return perf->attrs.items;
@@ -32,10 +41,15 @@ static Bytes take_array(Cursor *body, uint64_t count, size_t item_size) {
   return cursor_bytes(body, MIN(count, UINT32_MAX) * item_size);
 }
 
-static void skip_counters(Cursor *body, uint64_t format) {
-  uint64_t count = format & READ_GROUP ? cursor_u64(body) : 1;
-  cursor_skip(body, perf_field_bytes(format & READ_TIMES));
-  take_array(body, count, 8 + perf_field_bytes(format & (READ_ID | READ_LOST)));
+static size_t counter_size(const PerfAttr *attr) {
+  return 8 + perf_field_bytes(attr->read_format & (READ_ID | READ_LOST));
+}
+
+/* In a group, each is a value and then an id. */
+static Bytes take_counters(Cursor *body, const PerfAttr *attr) {
+  uint64_t count = attr->read_format & READ_GROUP ? cursor_u64(body) : 1;
+  cursor_skip(body, perf_field_bytes(attr->read_format & READ_TIMES));
+  return take_array(body, count, counter_size(attr));
 }
 
 /* Takes the addresses before the next marker off `rest`. Usually there is none, which a loop
@@ -108,6 +122,54 @@ static uint64_t read_switch_fields(Perf *perf, PerfAttr *attr, Bytes raw, uint32
   return 0;
 }
 
+static inline void log_sample(Perf *perf, PerfAttr *attr, const PerfSample *sample,
+                              uint64_t period) {
+  TimeLog *log = &perf->activity_log;
+  uint64_t index = (uint64_t)(attr - perf->attrs.items);
+  Chain chain = sample->chain;
+  attr->samples++;
+  attr->has_user_callers |= chain.user.size > 8;
+  if (sample->kind != ACTIVITY_CHAIN) {
+    TIME_LOG_ADD(log, sample->time, sample->kind, sample->pid, sample->tid, index, period,
+                 sample->switched, zigzag((int64_t)sample->address));
+    return;
+  }
+  RawStacks *stacks = &perf->resolver.raw;
+  RawStackId kernel = raw_stacks_intern(perf->trace, stacks, chain.kernel, 8);
+  TIME_LOG_ADD(log, sample->time, ACTIVITY_CHAIN, sample->pid, sample->tid, index, period,
+               sample->switched, kernel, chain.user.size ? LOG_ID_TO_COME : 0);
+  if (chain.user.size)
+    raw_stacks_intern_into(perf->trace, stacks, chain.user, 8, time_log_slot(log));
+}
+
+static uint64_t increase_of(Perf *perf, uint64_t counter, uint64_t value) {
+  uint32_t number = map_get(&perf->reading_by_counter, counter);
+  if (!number) {
+    if (VEC_PUSH(perf->context, &perf->readings, value))
+      map_set(perf->context, &perf->reading_by_counter, counter, perf->readings.count);
+    return value;
+  }
+  uint64_t last = perf->readings.items[number - 1];
+  perf->readings.items[number - 1] = value;
+  return value >= last ? value - last : value; /* A reused tid counts from 0 again. */
+}
+
+/* As in perf, each member gets a sample that weighs what it has counted since the last one. */
+static void log_group(Perf *perf, const PerfAttr *leader, const PerfSample *sample,
+                      Bytes counters) {
+  for (size_t at = 0; at < counters.size; at += counter_size(leader)) {
+    uint64_t id = load_u64(counters.data + at + 8);
+    PerfAttr *member = perf_attr_of(perf, id);
+    if (!member) {
+      trace_count_loss(perf->trace, &unknown_events, 1);
+      continue;
+    }
+    uint64_t counter = hash_pair(id, leader->is_inherited ? sample->tid : 0);
+    uint64_t increase = increase_of(perf, counter, load_u64(counters.data + at));
+    if (increase) log_sample(perf, member, sample, increase);
+  }
+}
+
 void perf_read_sample(Perf *perf, const PerfRecord *record) {
   Cursor body = cursor_over(record->body);
   PerfAttr *attr = attr_of_sample(perf, body);
@@ -123,7 +185,7 @@ void perf_read_sample(Perf *perf, const PerfRecord *record) {
   cursor_skip(&body, perf_field_bytes(fields & (FIELD_ADDR | FIELD_ID | FIELD_STREAM_ID)));
   uint32_t cpu = fields & FIELD_CPU ? (uint32_t)cursor_u64(&body) : 0;
   uint64_t period = fields & FIELD_PERIOD ? cursor_u64(&body) : 0;
-  if (fields & FIELD_READ) skip_counters(&body, attr->read_format);
+  Bytes counters = fields & FIELD_READ ? take_counters(&body, attr) : NO_BYTES;
   Bytes addresses = fields & FIELD_CALLCHAIN ? take_array(&body, cursor_u64(&body), 8) : NO_BYTES;
   bool has_raw = fields & FIELD_RAW && attr->type == PERF_TRACEPOINT;
   Bytes raw = has_raw ? cursor_bytes(&body, cursor_u32(&body)) : NO_BYTES;
@@ -132,28 +194,21 @@ void perf_read_sample(Perf *perf, const PerfRecord *record) {
   if (time > INT64_MAX) time = perf->last_time; /* How perf's --off-cpu says "at the end". */
   perf->recent_time = time;
   perf_cover(perf, time);
-  attr->samples++;
-  uint32_t pid = (uint32_t)task;
-  uint32_t tid = (uint32_t)(task >> 32);
-  uint64_t index = (uint64_t)(attr - perf->attrs.items);
-  uint64_t switched = has_raw ? read_switch_fields(perf, attr, raw, tid, cpu) : 0;
+  PerfSample sample = {(uint32_t)task, (uint32_t)(task >> 32), time, .kind = ACTIVITY_CHAIN,
+                       .address = address};
+  if (has_raw) sample.switched = read_switch_fields(perf, attr, raw, sample.tid, cpu);
   unsigned mode = record->misc & MODE_MASK;
-  Chain chain = split_chain(perf, addresses, mode == MODE_KERNEL ? KERNEL_MARKER : USER_MARKER);
-  attr->has_user_callers |= chain.user.size > 8;
-
-  TimeLog *log = &perf->activity_log;
-  if (!chain.kernel.size && !chain.user.size && fields & FIELD_IP) {
+  sample.chain = split_chain(perf, addresses, mode == MODE_KERNEL ? KERNEL_MARKER : USER_MARKER);
+  if (!sample.chain.kernel.size && !sample.chain.user.size && fields & FIELD_IP) {
     if (mode <= MODE_USER) {
-      TIME_LOG_ADD(log, time, mode == MODE_KERNEL ? ACTIVITY_KERNEL_ADDRESS : ACTIVITY_USER_ADDRESS,
-                   pid, tid, index, period, switched, zigzag((int64_t)address));
-      return;
+      sample.kind = mode == MODE_KERNEL ? ACTIVITY_KERNEL_ADDRESS : ACTIVITY_USER_ADDRESS;
+    } else if (!addresses.size) {
+      trace_count_loss(perf->trace, &foreign_frames, 1);
     }
-    if (!addresses.size) trace_count_loss(perf->trace, &foreign_frames, 1);
   }
-  RawStacks *stacks = &perf->resolver.raw;
-  RawStackId kernel = raw_stacks_intern(perf->trace, stacks, chain.kernel, 8);
-  TIME_LOG_ADD(log, time, ACTIVITY_CHAIN, pid, tid, index, period, switched, kernel,
-               chain.user.size ? LOG_ID_TO_COME : 0);
-  if (chain.user.size)
-    raw_stacks_intern_into(perf->trace, stacks, chain.user, 8, time_log_slot(log));
+  if (perf_reads_group(attr)) {
+    log_group(perf, attr, &sample, counters);
+  } else {
+    log_sample(perf, attr, &sample, period);
+  }
 }
