@@ -8,10 +8,19 @@ const PROCESSES = 40;
 const THREADS = 16;
 const FUNCTIONS = 4000;
 const FUNCTION_SIZE = 256;
-const STACKS = 5000;
-const WAIT_STACKS = 100;
 const BASE = 0x7f00_0000_0000;
 const EVENTS_PER_MS = 32;
+
+/** How many distinct stacks each process has. */
+export interface NettraceShape {
+  stacks: number;
+  waitStacks: number;
+}
+
+/** Mostly stacks, which every block of events writes again. */
+export const VARIED: NettraceShape = { stacks: 5000, waitStacks: 100 };
+/** Mostly events, as where a few threads switch all the time. */
+export const REPETITIVE: NettraceShape = { stacks: 8, waitStacks: 2 };
 
 interface Program {
   threads: (NetThread & { freeAtMs: number })[];
@@ -30,13 +39,20 @@ function callPaths(random: Random, count: number): number[][] {
   return stacks;
 }
 
-function describe(writer: UniversalWriter, random: Random, pid: number): Program {
+function describe(
+  writer: UniversalWriter,
+  random: Random,
+  pid: number,
+  shape: NettraceShape,
+): Program {
   const end = BASE + FUNCTIONS * FUNCTION_SIZE;
   const identity = `{"type": "ELF","build_id": "${random.bytes(20).toString('hex')}"}`;
   const program = { pid, id: 1, start: BASE, end, path: `/usr/bin/service${pid}`, identity };
   const kernel = { pid, id: 2, start: KERNEL_START, end: -1, path: 'vmlinux' };
   writer.process(pid, `service${pid}`, 'ExistingProcess').mapping(program).mapping(kernel);
-  for (let start = BASE; start < end; start += FUNCTION_SIZE) {
+  const stacks = callPaths(random, shape.stacks);
+  // one-collect writes only the symbols that some stack falls in.
+  for (const start of new Set(stacks.flat().map((at) => at - (at % FUNCTION_SIZE)))) {
     const name = `service${pid}::Component::handle_${start - BASE}(Request const&)`;
     writer.symbol(program, name, start, start + FUNCTION_SIZE - 1);
   }
@@ -45,19 +61,18 @@ function describe(writer: UniversalWriter, random: Random, pid: number): Program
     writer.symbol(kernel, name, start, start + FUNCTION_SIZE - 1);
     return start + 8;
   });
-  const stacks = callPaths(random, STACKS);
   return {
     threads: Array.from({ length: THREADS }, (_, i) => ({ pid, tid: pid + i, freeAtMs: 0 })),
     stacks,
-    waitStacks: stacks.slice(0, WAIT_STACKS).map((stack) => [...inKernel, ...stack]),
+    waitStacks: stacks.slice(0, shape.waitStacks).map((stack) => [...inKernel, ...stack]),
   };
 }
 
-export function generateNettrace(path: string, size: number): Generated {
+export function generateNettrace(path: string, size: number, shape: NettraceShape): Generated {
   const random = new Random(6);
   const writer = new UniversalWriter({ path });
   const programs = Array.from({ length: PROCESSES }, (_, i) =>
-    describe(writer, random, 1000 + 100 * i),
+    describe(writer, random, 1000 + 100 * i, shape),
   );
   let samples = 0;
   let waits = 0;
@@ -66,7 +81,7 @@ export function generateNettrace(path: string, size: number): Generated {
     const thread = random.pickSkewed(threads);
     if (thread.freeAtMs > ms) continue;
     if (random.chance(0.5)) {
-      const hot = item(stacks, Math.floor(random.fraction() ** 4 * STACKS));
+      const hot = item(stacks, Math.floor(random.fraction() ** 4 * stacks.length));
       writer.at(ms).cpu(thread, hot);
       samples++;
     } else {
