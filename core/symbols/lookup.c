@@ -44,8 +44,11 @@ void lookup_collect(Lookup *lookup, Translate translate, void *user) {
 }
 
 uint32_t lookup_first_from(const Lookup *lookup, uint64_t address) {
-  uint32_t low = 0;
-  for (uint32_t high = lookup->addresses.count; low < high;) {
+  return lookup_first_among(lookup, 0, lookup->addresses.count, address);
+}
+
+uint32_t lookup_first_among(const Lookup *lookup, uint32_t low, uint32_t high, uint64_t address) {
+  while (low < high) {
     uint32_t middle = low + (high - low) / 2;
     if (lookup->addresses.items[middle].address < address) {
       low = middle + 1;

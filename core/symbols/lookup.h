@@ -54,6 +54,8 @@ typedef bool (*Translate)(void *user, const Module *module, uint64_t *address);
 void lookup_collect(Lookup *lookup, Translate translate, void *user);
 /* The index of the first address that is not below `address`, or their count. */
 uint32_t lookup_first_from(const Lookup *lookup, uint64_t address);
+/* The same among the indexes from `low` up to `high`. */
+uint32_t lookup_first_among(const Lookup *lookup, uint32_t low, uint32_t high, uint64_t address);
 /* Names the address at `index`. `lines` are innermost first, and ready to show. */
 void lookup_name(Lookup *lookup, uint32_t index, const SourceLine *lines, size_t count);
 

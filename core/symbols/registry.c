@@ -1,5 +1,6 @@
 #include "symbols/reader.h"
 
+extern const SymbolReader pdb_reader;
 extern const SymbolReader elf_reader;
 extern const SymbolReader breakpad_reader;
 extern const SymbolReader kallsyms_reader;
@@ -7,6 +8,7 @@ extern const SymbolReader perf_map_reader;
 
 /* Formats with a magic number come before those that are known by their shape. */
 static const SymbolReader *const readers[] = {
+    &pdb_reader,
     &elf_reader,
     &breakpad_reader,
     &kallsyms_reader,

@@ -5,14 +5,34 @@
 #include "support/check.h"
 #include "support/symbol_scene.h"
 #include "symbols/lookup.h"
+#include "symbols/msvc/undecorate.h"
 
 #define CORPUS "../shared/corpus/symbols"
 enum { SKIPPED = 77 };
 
 static const char *const samples[] = {
-    "crash.sym",     "crash.inlines.sym",   "basic32-min.sym",    "crash.linux.sym",
-    "crash.debug",   "crash.debug-zlib",    "libsoftokn3.so.dbg", "spinsleep",
-    "spinsleep-lld", "spinsleep-lld.debug", "spinsleep-nopie",
+    "crash.sym",
+    "crash.inlines.sym",
+    "basic32-min.sym",
+    "crash.linux.sym",
+    "crash.debug",
+    "crash.debug-zlib",
+    "libsoftokn3.so.dbg",
+    "spinsleep",
+    "spinsleep-lld",
+    "spinsleep-lld.debug",
+    "spinsleep-nopie",
+    "WriteArgument.pdb",
+    "basic32-min.pdb",
+    "basic32.pd_",
+    "crash.pdb",
+    "dump_syms_regtest64.pdb",
+    "lld-arm64-page16k.exe.pdb",
+    "lld-x64-page8k.exe.pdb",
+    "lld-x64-publics.exe.pdb",
+    "lld-x64.exe.pdb",
+    "lld-x86.exe.pdb",
+    "omap_reorder_bbs.pdb",
 };
 
 static Context context;
@@ -118,6 +138,26 @@ static Bytes read_answers(const char *sample) {
   return read_file(CORPUS, name);
 }
 
+static void check_decorated_names(void) {
+  Bytes answers = read_answers("msvc-names");
+  Buffer name = {.context = &context};
+  int before = checked_count;
+  JsonValue root = json_parse(&json, answers);
+  JSON_EACH(row, &json, json_member(&json, root, "names")) {
+    Bytes decorated = raw_member(row, "mangled");
+    msvc_undecorate(decorated, bytes_is(raw_member(row, "arch"), "x86"), buffer_reset(&name));
+    checked_count++;
+    if (names_agree(buffer_bytes(&name), raw_member(row, "name_only")) ||
+        names_agree(buffer_bytes(&name), raw_member(row, "compiler_name")))
+      continue;
+    wrong_count++;
+    printf("  %.*s\n    got %s\n", BYTES_ARGS(decorated), buffer_cstring(&name));
+  }
+  CHECK_INT(checked_count - before, 46);
+  buffer_free(&name);
+  free_file(answers);
+}
+
 int main(void) {
   for (size_t i = 0; i < COUNT_OF(samples); i++) {
     Bytes answers = read_answers(samples[i]);
@@ -132,6 +172,7 @@ int main(void) {
     }
     free_file(answers);
   }
+  check_decorated_names();
   json_free(&json);
   printf("%d of %d wrong\n", wrong_count, checked_count);
   CHECK(fflush(stdout) == 0 && checked_count > 0 && wrong_count == 0);
