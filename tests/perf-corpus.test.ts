@@ -118,6 +118,21 @@ describe.skipIf(absent)('the perf.data corpus', () => {
       }
     });
 
+    test.runIf(answers.symbol_file)("names the program's frames from its ELF file", async () => {
+      const trace = await open(name);
+      const program = basename(answers.symbol_file);
+      await trace.add(bytesSource(readFileSync(corpusPath(answers.symbol_file)), program));
+      const paths = totalsBy(pprofOf(trace), ({ frames }) =>
+        frames
+          .filter(({ mapping }) => mapping?.file === program)
+          .map((frame) => frame.name)
+          .reverse()
+          .join(' < '),
+      );
+      for (const { leaf_first, period } of answers.top_call_paths_in_workload)
+        expect(paths[leaf_first], leaf_first).toBe(period);
+    });
+
     test.runIf(answers.switches)('has the switch totals', async () => {
       const overview = overviewOf(await open(name));
       for (const row of answers.switches) {

@@ -260,4 +260,17 @@ describe('thread time', () => {
     expect(waitsOf(trace, MAIN)).toEqual({ 'Sleeping at 1001': 7 * MS });
     expect(overviewOf(trace).warnings).toEqual([expect.stringContaining('--switch-events')]);
   });
+
+  test('sched_switch that -F has thinned out is not taken for every switch', async () => {
+    const event = { ...SCHED_SWITCH, frequency: 997 };
+    const writer = perfScene({ events: [event] });
+    for (let ms = 0; ms < 10; ms++) {
+      const [from, to] = ms % 2 ? [MAIN, WORKER] : [WORKER, MAIN];
+      writer.at(ms).sample(from, { user, raw: switchFields(from.tid, SLEEPING, to.tid) });
+    }
+    expect(overviewOf(await openTrace(writer.finish()))).toMatchObject({
+      scheduling: 'none',
+      warnings: [expect.stringContaining('only some switches')],
+    });
+  });
 });

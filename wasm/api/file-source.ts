@@ -82,7 +82,8 @@ export async function fileSource(file: string): Promise<Source> {
   const name = path.basename(file);
   const handle = await open(file);
   const facts = await handle.stat();
-  if (!facts.isFile() && !facts.isDirectory()) {
+  // Files such as /proc/kallsyms claim to be empty.
+  if (!facts.isDirectory() && (!facts.isFile() || facts.size === 0)) {
     return pipeSource(handle.createReadStream({ highWaterMark: 1 << 20 }), name);
   }
   await handle.close();

@@ -40,9 +40,14 @@ static void choose_source(Replay *replay) {
     if (attr->marks_switch && attr->type == PERF_TRACEPOINT) replay->switch_attr = attr;
   }
   const PerfAttr *attr = replay->switch_attr;
+  if (attr && attr->by_frequency) {
+    trace_warn(replay->trace,
+               "-F applied to sched_switch too, so only some switches were sampled. Give the rate "
+               "to the clock alone, as in -e cpu-clock/freq=997/.");
+  }
   if (perf->has_switch_records) {
     replay->source = BY_SWITCH_RECORDS;
-  } else if (attr && attr->chained_switches * 4 > attr->samples * 3) {
+  } else if (attr && !attr->by_frequency && attr->chained_switches * 4 > attr->samples * 3) {
     replay->source = BY_TRACEPOINT;
   } else if (attr && has_clock) {
     replay->source = BY_NEXT_SAMPLE;

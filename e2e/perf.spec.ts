@@ -1,0 +1,28 @@
+import { inApp, MAIN, MS, perfScene } from '../tests/support/perf-scene.ts';
+import { decodePprof } from '../tests/support/pprof.ts';
+import { CPU_CLOCK, CYCLES } from '../tests/writers/perf.ts';
+import { expect, test } from './support/app.ts';
+
+test('a perf.data shows inferred Chrome types, and exports the event picked', async ({
+  app,
+  page,
+}) => {
+  const writer = perfScene({ events: [CYCLES, CPU_CLOCK] });
+  writer.name({ pid: MAIN.pid, tid: 12 }, 'CrRendererMain');
+  writer.at(0).sample(MAIN, { user: [inApp(1)], event: CYCLES, period: 7000 });
+  writer.at(1).sample(MAIN, { user: [inApp(1)], event: CPU_CLOCK });
+  await app.open(app.write('perf.data', writer.finish()));
+  await expect(app.row('app 10')).toContainText('renderer · inferred');
+  expect(decodePprof(await app.download())).toMatchObject({
+    columns: ['cpu/nanoseconds'],
+    total: MS,
+  });
+
+  await page.getByRole('combobox', { name: /^Event/ }).selectOption('cycles');
+  await expect(app.row('app 10')).toContainText('7,000');
+  await expect(app.command).toHaveValue(/--event[ =]cycles/);
+  expect(decodePprof(await app.download())).toMatchObject({
+    columns: ['cycles/count'],
+    total: 7000,
+  });
+});
