@@ -5,6 +5,13 @@ export interface Generated {
   facts: Record<string, number>;
 }
 
+/** Another program that does the same work. It is left out where it is not installed. */
+export interface Peer {
+  /** Its name on PATH. The setting of that name in upper case gives another path. */
+  program: string;
+  args(input: string, output: string): string[];
+}
+
 export interface Job {
   name: string;
   /** The input's size unless `--megabytes` gives another. */
@@ -13,4 +20,5 @@ export interface Job {
   generate(path: string, size: number): Generated;
   /** Flags beside those that export every process. */
   flags?: string[];
+  peer?: Peer;
 }

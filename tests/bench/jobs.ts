@@ -1,6 +1,7 @@
 import { DEEP, DENSE, type EtlShape, generateEtl } from './etl-trace';
 import type { Job } from './job';
 import { generateNettrace, type NettraceShape, REPETITIVE, VARIED } from './nettrace-trace';
+import { PERF_JOB } from './perf-trace';
 
 function etlJob(name: string, shape: EtlShape): Job {
   return { name, megabytes: 1000, generate: (path, size) => generateEtl(path, size, shape) };
@@ -18,4 +19,5 @@ export const JOBS: Job[] = [
   etlJob('etl-dense', DENSE),
   nettraceJob('nettrace', VARIED),
   nettraceJob('nettrace-dense', REPETITIVE),
+  PERF_JOB,
 ];

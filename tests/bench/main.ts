@@ -70,6 +70,23 @@ function median(values: number[]): number {
   );
 }
 
+/** Gives the seconds that the job's peer takes, or is null if there is none to run. */
+function peerTimer({ peer }: Job, path: string): (() => number) | null {
+  if (!peer) return null;
+  const setting = peer.program.toUpperCase();
+  const program = process.env[setting] || peer.program;
+  if (!process.env[setting] && spawnSync(program, ['--version']).error) {
+    console.log(`${program} is not timed: put it on PATH, or its path in ${setting}.`);
+    return null;
+  }
+  return () => {
+    const output = join(CACHE, `peer-${process.pid}.json.gz`);
+    const { seconds } = timed(program, peer.args(path, output));
+    rmSync(output);
+    return seconds;
+  };
+}
+
 function measure(job: Job, megabytes: number, runs: number): Record<string, number> {
   const { path, total, facts } = input(job, megabytes);
   console.log(
@@ -78,6 +95,7 @@ function measure(job: Job, megabytes: number, runs: number): Record<string, numb
       .join(', ')}`,
   );
   const output = join(CACHE, `${job.name}-${process.pid}.pb.gz`);
+  const timePeer = peerTimer(job, path);
   const results = Array.from({ length: runs }, () => {
     const md5sum = timed('md5sum', [path]).seconds;
     const args = [
@@ -96,10 +114,11 @@ function measure(job: Job, megabytes: number, runs: number): Record<string, numb
     rmSync(output);
     if (exported !== total)
       throw new Error(`${job.name}: exported ${exported}, but the trace holds ${total}`);
-    return { md5sum, seconds, peak: Number(report) / 1024 };
+    return { md5sum, seconds, peak: Number(report) / 1024, peer: timePeer?.() ?? 0 };
   });
   const seconds = median(results.map((result) => result.seconds));
   const md5sum = median(results.map((result) => result.md5sum));
+  const peer = median(results.map((result) => result.peer));
   const rounded = (value: number): number => Number(value.toFixed(2));
   return {
     'file (MB)': Math.round(statSync(path).size / 1e6),
@@ -107,6 +126,10 @@ function measure(job: Job, megabytes: number, runs: number): Record<string, numb
     'md5sum (s)': rounded(md5sum),
     'x md5sum': rounded(seconds / md5sum),
     'peak (MiB)': Math.round(Math.max(...results.map((result) => result.peak))),
+    ...(timePeer && {
+      [`${job.peer?.program} (s)`]: rounded(peer),
+      'times as fast': rounded(peer / seconds),
+    }),
   };
 }
 
