@@ -23,11 +23,19 @@ LOOP_BODY static void measure_block_of_samples(Overview *overview, uint32_t firs
     const Sample *sample = event_sample(event, i);
     if (!range_holds(range, sample->time)) continue;
     Activity *activity = &overview->threads[sample->thread].activity;
-    activity->samples[sample->sample_class]++;
+    activity->samples[sample->sample_class] += event_count(event, i);
     if (sample->sample_class == SAMPLE_WORK) {
       activity->weight = add_saturating(activity->weight, event_weight(event, i));
     }
   }
+}
+
+/* Running time that is estimated from samples can exceed what the waits leave. */
+static void measure_unknown(Activity *activity) {
+  int64_t unknown = activity->life_ns;
+  for (int state = 0; state < KNOWN_STATES; state++)
+    unknown -= MIN(unknown, add_saturating(activity->closed_ns[state], activity->open_ns[state]));
+  activity->unknown_ns = unknown;
 }
 
 static void measure_states(Overview *overview, ThreadId id) {
@@ -44,11 +52,21 @@ static void measure_states(Overview *overview, ThreadId id) {
     if (overview->event->kind == EVENT_CPU) activity->closed_ns[STATE_RUNNING] = activity->weight;
   }
   activity->life_ns = range_length(range_overlap(thread_life(trace, id), overview->options->range));
-  /* Running time that is estimated from samples can exceed what the waits leave. */
-  int64_t unknown = activity->life_ns - totals.open_ns;
-  for (int state = 0; state < KNOWN_STATES; state++)
-    unknown -= MIN(unknown, activity->closed_ns[state]);
-  activity->unknown_ns = unknown;
+  measure_unknown(activity);
+}
+
+static void copy_sums(Overview *overview, ThreadId id) {
+  const Summed *summed = &overview->trace->summed;
+  if (id >= summed->threads.count) return;
+  const ThreadSums *sums = &summed->threads.items[id];
+  Activity *activity = &overview->threads[id].activity;
+  if (summed->has_sample_counts) memcpy(activity->samples, sums->samples, sizeof sums->samples);
+  memcpy(activity->closed_ns, sums->closed_ns, sizeof sums->closed_ns);
+  memcpy(activity->open_ns, sums->open_ns, sizeof sums->open_ns);
+  overview->threads[id].open_state = sums->open_state;
+  activity->life_ns = sums->life_ns;
+  activity->switches = sums->switches;
+  measure_unknown(activity);
 }
 
 /* An idle thread stands for a CPU with nothing to do. Its switches are not kept, which does not
@@ -65,8 +83,11 @@ void overview_measure(Overview *overview) {
     measure_block_of_samples(overview, i);
   for (ThreadId id = 1; id < trace->threads.count; id++) {
     overview->threads[id].open_state = STATE_UNKNOWN;
-    if (trace->scheduling != SCHEDULING_NONE && !is_idle(trace, trace_thread(trace, id)))
+    if (trace->summed.is_summed) {
+      copy_sums(overview, id);
+    } else if (trace->scheduling != SCHEDULING_NONE && !is_idle(trace, trace_thread(trace, id))) {
       measure_states(overview, id);
+    }
     ProcessView *process = &overview->processes[trace_thread(trace, id)->process];
     activity_add(&process->activity, &overview->threads[id].activity);
     process->thread_count++;

@@ -115,6 +115,12 @@ static bool notes_win(const ChromeLabel *label, Bytes noted, const Evidence *evi
   return label->type.size == 0;
 }
 
+static ChromeRank rank_of(Bytes type) {
+  if (bytes_is(type, "browser")) return RANK_BROWSER;
+  if (bytes_is(type, "gpu-process")) return RANK_GPU;
+  return bytes_is(type, "renderer") ? RANK_RENDERER : RANK_OTHER;
+}
+
 static ChromeLabel label_of(const Trace *trace, const Process *process, const Evidence *evidence,
                             bool has_typed_relative, Bytes noted) {
   Bytes name = process_name(trace, process);
@@ -123,6 +129,12 @@ static ChromeLabel label_of(const Trace *trace, const Process *process, const Ev
                      is_among(name, relatives, COUNT_OF(relatives));
   ChromeLabel label = {trace_text(trace, process->chrome_type), TYPE_FROM_TRACE, RANK_OTHER,
                        .takes_notes = !process->chrome_type && (is_chromium || name.size == 0)};
+  if (process->settled.is_settled) {
+    label.source = (ChromeTypeSource)process->settled.source;
+    label.rank = process->settled.is_ranked ? rank_of(label.type) : RANK_OTHER;
+    label.takes_notes = false;
+    return label;
+  }
   if (!label.type.size && is_chromium)
     label.type = type_from_command_line(trace, process, evidence);
   if (notes_win(&label, noted, evidence)) {
@@ -134,9 +146,7 @@ static ChromeLabel label_of(const Trace *trace, const Process *process, const Ev
     label.source = TYPE_FROM_THREADS;
     is_chrome |= bytes_is(name, "exe"); /* Its children start as /proc/self/exe. */
   }
-  if (is_chrome && bytes_is(label.type, "browser")) label.rank = RANK_BROWSER;
-  if (is_chrome && bytes_is(label.type, "gpu-process")) label.rank = RANK_GPU;
-  if (is_chrome && bytes_is(label.type, "renderer")) label.rank = RANK_RENDERER;
+  if (is_chrome) label.rank = rank_of(label.type);
   return label;
 }
 

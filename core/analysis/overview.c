@@ -22,6 +22,7 @@ TimeRange overview_range(const Overview *overview) {
 
 /* A CPU clock, else a wall clock, else the first event that has samples. */
 static const Event *default_event(const Trace *trace) {
+  if (trace->summed.event) return &trace->events.items[trace->summed.event];
   const Event *best = &trace->events.items[0];
   for (EventId id = 1; id < trace->events.count; id++) {
     const Event *event = &trace->events.items[id];
@@ -85,18 +86,43 @@ void thread_frame(const Overview *overview, ThreadId thread, Buffer *out) {
   if (overview->options->thread_ids) buffer_printf(out, " (%u)", thread_tid(subject));
 }
 
+/* An option that is not given leaves a profile as it was written. */
+static void keep_summed_defaults(const Summed *summed, Options *options) {
+  if (options->range.start > 0 || options->range.end != TIME_AFTER) {
+    context_fail(options->context, TD_USAGE,
+                 "A pprof profile has no timestamps, so it cannot be cut to a time range. Open the "
+                 "trace that it was made from.");
+  }
+  bool keeps_ids = options->tags.count == 0;
+  options->thread_ids =
+      option_bool(options, "includeProcessAndThreadIds", keeps_ids && summed->has_thread_ids);
+  options->process_ids = options->thread_ids || option_bool(options, "includeProcessIds",
+                                                            keeps_ids && summed->has_process_ids);
+  options->split_chrome_processes =
+      option_bool(options, "splitChromeProcesses", !summed->is_unsplit);
+  options->inlined_functions =
+      option_bool(options, "includeInlinedFunctions", summed->has_inlined_functions);
+  options->thread_time = option_bool(options, "threadTime", summed->has_waits);
+  options->source_prefix = option_text(options, "stripSourceFileNamePrefix", NO_BYTES);
+  if (!option_text(options, "unknownFrames", NO_BYTES).size)
+    options->name_unknown_frames |= summed->has_stand_ins;
+}
+
 bool overview_build(Overview *overview, const Trace *trace, Options *options) {
   Context *context = trace->context;
   *overview = (Overview){trace, context, options, .scratch.context = context};
+  if (trace->summed.is_summed) keep_summed_defaults(&trace->summed, options);
   overview->event = choose_event(overview);
   overview->processes = NEW(context, ProcessView, trace->processes.count);
   overview->threads = NEW(context, ThreadView, trace->threads.count);
   overview->chrome = chrome_labels(trace);
+  bool keeps_tags = option_bool(options, "keepTags", true) && !options->process_ids;
   if (!context_ok(context)) return false;
 
   for (ProcessId id = 0; id < trace->processes.count; id++) {
     overview->processes[id].name = process_name(trace, trace_process(trace, id));
-    overview->processes[id].tag = NO_BYTES;
+    overview->processes[id].tag =
+ trace_text(trace, keeps_tags ? trace_process(trace, id)->tag : 0);
   }
   overview_measure(overview);
   overview_select(overview);

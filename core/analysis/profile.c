@@ -50,7 +50,7 @@ LOOP_BODY static void add_block_of_samples(Profile *profile, const bool *include
     }
     ProfileEntry entry = {sample->thread,
                           shown_stack(&profile->stacks, stack_slot_get(&sample->stack)),
-                          .state = STATE_UNKNOWN, .count = 1, .value = event_weight(event, i)};
+                          .state = STATE_UNKNOWN, .count = event_count(event, i), .value = event_weight(event, i)};
     if (profile->is_thread_time) {
       const Timeline *timeline = &trace_thread(overview->trace, sample->thread)->timeline;
       entry.state = STATE_RUNNING;
@@ -89,6 +89,25 @@ static void order_entries(Profile *profile) {
   memory_free(context, next);
 }
 
+static bool add_summed_states(Profile *profile) {
+  Context *context = profile->overview->context;
+  const Summed *summed = &profile->overview->trace->summed;
+  if (!summed->has_waits) {
+    return context_fail(context, TD_EMPTY,
+                        "This profile holds samples, and not the stacks of the waits. For thread "
+                        "time, open the trace that it was made from.");
+  }
+  for (uint32_t i = 0; i < summed->states.count; i++) {
+    const StateSum *sum = &summed->states.items[i];
+    if (!profile_includes(profile, sum->thread)) continue;
+    profile_add(profile, (ProfileEntry){sum->thread, sum->stack, sum->reason, (uint8_t)sum->state,
+                                        sum->is_open, sum->count, sum->ns});
+  }
+  profile_flush(profile);
+  if (context_ok(context)) order_entries(profile);
+  return context_ok(context);
+}
+
 bool profile_build(Profile *profile, Overview *overview) {
   const Trace *trace = overview->trace;
   Context *context = overview->context;
@@ -96,6 +115,8 @@ bool profile_build(Profile *profile, Overview *overview) {
       (Profile){overview, overview->options->thread_time && overview->event->kind != EVENT_WALL};
   shown_stacks_build(&profile->stacks, trace, overview->options->art);
   if (profile->is_thread_time && trace->scheduling == SCHEDULING_NONE) return context_ok(context);
+
+  if (profile->is_thread_time && trace->summed.is_summed) return add_summed_states(profile);
 
   bool *included = NEW(context, bool, trace->threads.count);
   if (context_ok(context)) {

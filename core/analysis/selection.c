@@ -102,6 +102,8 @@ void overview_select(Overview *overview) {
   apply_tags(overview);
   if (options->has_pids) {
     select_by_pid(overview);
+  } else if (overview->trace->summed.is_summed && !options->has_filter) {
+    select_by_filter(overview, BYTES("*"));
   } else if (options->has_filter || chrome_has_samples(overview)) {
     select_by_filter(overview, options->filter);
   } else {

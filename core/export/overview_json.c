@@ -1,6 +1,7 @@
 /* The overview for the page, and the summary, which is the same without private details. */
 #include "export/caveats.h"
 #include "export/queries.h"
+#include "model/samples.h"
 
 typedef struct {
   JsonWriter json;
@@ -111,6 +112,7 @@ static void put_process(Writer *writer, ProcessId id) {
   put_names(writer, id);
   if (!writer->is_summary) {
     json_put_int(json, "id", id);
+    if (process->tag) put_string(writer, "fileTag", process->tag);
     put_string(writer, "path", process->path);
     put_string(writer, "commandLine", process->command_line);
     json_put_bool(json, "selected", view->selected);
@@ -145,12 +147,23 @@ static void put_events(Writer *writer) {
     json_begin_object(json, NULL);
     put_string(writer, "name", event->name);
     json_put_cstring(json, "kind", kinds[event->kind]);
-    json_put_int(json, "samples", event->samples.count);
+    json_put_int(json, "samples", (int64_t)event_total_count(event));
     json_put_int_if(json, "intervalNs", event->interval_ns > 0, event->interval_ns);
     json_end_object(json);
   }
   json_end_array(json);
   put_string(writer, "event", writer->overview->event->name);
+}
+
+static void put_written_with(JsonWriter *json, const Summed *summed) {
+  json_begin_object(json, "writtenWith");
+  if (summed->is_unsplit) json_put_bool(json, "splitChromeProcesses", false);
+  if (summed->has_process_ids) json_put_bool(json, "includeProcessIds", true);
+  if (summed->has_thread_ids) json_put_bool(json, "includeProcessAndThreadIds", true);
+  if (summed->has_inlined_functions) json_put_bool(json, "includeInlinedFunctions", true);
+  if (summed->has_waits) json_put_bool(json, "threadTime", true);
+  if (summed->source) json_put_cstring(json, "unknownFrames", summed->has_stand_ins ? "module" : "bare");
+  json_end_object(json);
 }
 
 static void put_recording(Writer *writer) {
@@ -178,13 +191,9 @@ static void put_recording(Writer *writer) {
   json_put_text(json, NULL, caveat_on_samples(writer->overview));
   json_put_text(json, NULL, caveat_on_scheduling(writer->overview));
   json_end_array(json);
-  int64_t lost = 0;
-  for (uint32_t i = 0; i < trace->losses.count; i++) {
-    const LossCount *counted = &trace->losses.items[i];
-    if (counted->loss->by_recorder)
-      lost = add_saturating(lost, (int64_t)MIN(counted->count, (uint64_t)INT64_MAX));
-  }
-  json_put_int(json, "lostEvents", lost);
+  json_put_int(json, "lostEvents", trace_lost_events(trace));
+  json_put_bool(json, "hasTimestamps", !trace->summed.is_summed);
+  if (trace->summed.is_summed && !writer->is_summary) put_written_with(json, &trace->summed);
 }
 
 static void put_warnings(Writer *writer) {

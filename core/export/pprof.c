@@ -50,7 +50,7 @@ static void put_columns(PprofWriter *writer) {
     last = BYTES("wall");
   } else if (event->kind == EVENT_COUNT) {
     last = trace_text(writer->trace, event->name);
-    column.unit = pprof_string(writer, BYTES("count"));
+    column.unit = pprof_string(writer, event->unit ? trace_text(writer->trace, event->unit) : BYTES("count"));
   }
   column.type = pprof_string(writer, last);
   pprof_put_message(writer, pprof_Profile_sample_type_tag, pprof_ValueType_fields, &column);
@@ -75,8 +75,8 @@ static void write_pprof(const Profile *profile, Output *output) {
     pprof_put_number(&writer, pprof_Profile_duration_nanos_tag,
                      (uint64_t)range_length(overview_range(overview)));
     pprof_put_samples(&writer);
-    if (context_ok(context)) pprof_put_code(&writer);
     pprof_put_comments(&writer);
+    if (context_ok(context)) pprof_put_code(&writer);
     put_strings(&writer);
     gzip_writer_close(&writer.gzip);
   }

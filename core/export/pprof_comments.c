@@ -3,7 +3,7 @@
 #include "export/caveats.h"
 #include "export/pprof_writer.h"
 
-static void put_comment(PprofWriter *writer, Bytes text) {
+void pprof_put_comment(PprofWriter *writer, Bytes text) {
   pprof_put_number(writer, pprof_Profile_comment_tag, (uint64_t)pprof_string(writer, text));
 }
 
@@ -18,7 +18,7 @@ static Bytes amount(PprofWriter *writer, int64_t value) {
 
 static void put_share(PprofWriter *writer, Bytes who, int64_t value) {
   Bytes figure = amount(writer, value);
-  put_comment(writer, overview_printf(writer->overview, "# %.*s: %.*s (%.2f%%)", BYTES_ARGS(who),
+  pprof_put_comment(writer, overview_printf(writer->overview, "# %.*s: %.*s (%.2f%%)", BYTES_ARGS(who),
                                       BYTES_ARGS(figure),
                                       100.0 * (double)value / (double)writer->profile->total));
 }
@@ -57,15 +57,15 @@ static void put_shares(PprofWriter *writer) {
 
 static void put_total(PprofWriter *writer, const char *name, int64_t value) {
   Bytes figure = amount(writer, value);
-  put_comment(writer, overview_printf(writer->overview, "%s: %.*s", name, BYTES_ARGS(figure)));
+  pprof_put_comment(writer, overview_printf(writer->overview, "%s: %.*s", name, BYTES_ARGS(figure)));
 }
 
 void pprof_put_comments(PprofWriter *writer) {
   static const char *const totals[] = {"CPU time", "Sampled wall time", "Total"};
   Overview *overview = writer->overview;
-  put_comment(writer, overview_printf(overview, "Source: %s, converted by tracedrop",
-                                      writer->trace->format->title));
-  put_comment(writer, overview_printf(overview, "Wall time: %.2f ms",
+  pprof_put_comment(writer, overview_printf(overview, "Source: %.*s, converted by tracedrop",
+ BYTES_ARGS(pprof_source(writer->trace))));
+  pprof_put_comment(writer, overview_printf(overview, "Wall time: %.2f ms",
                                       (double)range_length(overview_range(overview)) / 1e6));
   if (writer->profile->is_thread_time) {
     const Activity *all = &overview->selected;
@@ -77,7 +77,8 @@ void pprof_put_comments(PprofWriter *writer) {
   }
   Bytes warning;
   for (uint32_t i = 0; (warning = caveat_warning(overview, i)).size; i++) {
-    put_comment(writer, overview_printf(overview, "Warning: %.*s", BYTES_ARGS(warning)));
+    pprof_put_comment(writer, overview_printf(overview, "Warning: %.*s", BYTES_ARGS(warning)));
   }
   put_shares(writer);
+  pprof_put_facts(writer);
 }

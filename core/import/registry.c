@@ -1,6 +1,7 @@
 #include "import/importer.h"
 
 extern const Importer etl_importer;
+extern const Importer pprof_importer;
 extern const Importer nettrace_importer;
 extern const Importer perf_importer;
 extern const Importer perfetto_importer;
@@ -10,6 +11,7 @@ static const Importer *const importers[] = {
     &etl_importer,
     &nettrace_importer,
     &perf_importer,
+    &pprof_importer,
     &perfetto_importer,
 };
 

@@ -37,3 +37,17 @@ StackSlot *sample_add(Trace *trace, EventId event, ThreadId thread, Time time, i
       (Sample){.time = time, .thread = thread & 0x3fffffff, .sample_class = sample_class & 3U};
   return &sample->stack;
 }
+
+void sample_add_summed(Trace *trace, EventId event, ThreadId thread, StackId stack, int64_t weight,
+                       uint64_t count) {
+  uint32_t *added = COLUMN_ADD(trace->context, &trace->events.items[event].counts, uint32_t);
+  if (!added) return;
+  *added = (uint32_t)MIN(count, UINT32_MAX);
+  stack_slot_set(sample_add(trace, event, thread, 0, weight, SAMPLE_WORK), stack);
+}
+
+uint64_t event_total_count(const Event *event) {
+  uint64_t total = event->counts.count ? 0 : event->samples.count;
+  for (uint32_t i = 0; i < event->counts.count; i++) total += event_count(event, i);
+  return total;
+}

@@ -10,6 +10,17 @@ EventId event_intern(Trace *trace, StringId name, EventKind kind, int64_t interv
 StackSlot *sample_add(Trace *trace, EventId event, ThreadId thread, Time time, int64_t weight,
                       SampleClass sample_class);
 
+/* For a summed trace: `count` samples that weigh `weight` together. */
+void sample_add_summed(Trace *trace, EventId event, ThreadId thread, StackId stack, int64_t weight,
+                       uint64_t count);
+
+static inline uint32_t event_count(const Event *event, uint32_t index) {
+  return event->counts.count ? *COLUMN_AT(&event->counts, uint32_t, index) : 1;
+}
+
+/* Of all its samples. */
+uint64_t event_total_count(const Event *event);
+
 static inline const Sample *event_sample(const Event *event, uint32_t index) {
   return COLUMN_AT(&event->samples, Sample, index);
 }

@@ -27,6 +27,7 @@ void trace_free(Trace *trace) {
   for (EventId id = 0; id < trace->events.count; id++) {
     column_free(context, &trace->events.items[id].samples);
     column_free(context, &trace->events.items[id].weights);
+    column_free(context, &trace->events.items[id].counts);
   }
   pool_free(context, &trace->strings);
   column_free(context, &trace->processes);
@@ -37,6 +38,8 @@ void trace_free(Trace *trace) {
   VEC_FREE(context, &trace->events);
   stacks_free(context, &trace->stacks);
   arena_free(context, &trace->spans);
+  VEC_FREE(context, &trace->summed.threads);
+  VEC_FREE(context, &trace->summed.states);
   VEC_FREE(context, &trace->facts);
   VEC_FREE(context, &trace->warnings);
   VEC_FREE(context, &trace->losses);
@@ -99,6 +102,24 @@ void trace_count_loss(Trace *trace, const Loss *loss, uint64_t count) {
     return;
   }
   VEC_PUSH(trace->context, &trace->losses, (LossCount){loss, count});
+}
+
+int64_t trace_lost_events(const Trace *trace) {
+  int64_t lost = trace->summed.lost_events;
+  for (uint32_t i = 0; i < trace->losses.count; i++) {
+    const LossCount *counted = &trace->losses.items[i];
+    if (counted->loss->by_recorder)
+      lost = add_saturating(lost, (int64_t)MIN(counted->count, (uint64_t)INT64_MAX));
+  }
+  return lost;
+}
+
+ThreadSums *summed_thread(Trace *trace, ThreadId thread) {
+  while (trace->summed.threads.count <= thread) {
+    if (!VEC_PUSH(trace->context, &trace->summed.threads, (ThreadSums){.open_state = STATE_UNKNOWN}))
+      return NULL;
+  }
+  return &trace->summed.threads.items[thread];
 }
 
 void trace_set_fact(Trace *trace, const char *name, StringId value) {

@@ -40,6 +40,12 @@ typedef struct {
   ProcessId forked_from; /* Its mappings at our start are ours too. */
   uint64_t slices;       /* Instrumented events, which only break ties in the order. */
   VEC(StringId) labels;  /* Page titles. */
+  StringId tag;          /* That the file gives it. */
+  /* A profile's `chrome_type` was worked out earlier, from more than the profile holds. */
+  struct {
+    bool is_settled, is_ranked;
+    uint8_t source; /* A ChromeTypeSource. */
+  } settled;
 } Process;
 
 typedef enum { STATE_RUNNING, STATE_READY, STATE_BLOCKED, STATE_UNKNOWN } ThreadState;
@@ -138,6 +144,8 @@ typedef struct {
   Column samples;
   int64_t usual_weight;
   Column weights; /* Empty while all samples have the usual weight. */
+  Column counts;  /* In a summed trace, how many samples each one stands for. */
+  StringId unit;  /* Of an EVENT_COUNT, where the file names one. */
 } Event;
 
 typedef enum {
@@ -177,6 +185,42 @@ typedef struct {
   const char *how_to_schedule;
 } Format;
 
+/* What a thread did over the whole of a summed trace. */
+typedef struct {
+  uint64_t samples[3]; /* By SampleClass. */
+  int64_t closed_ns[KNOWN_STATES];
+  int64_t open_ns[KNOWN_STATES];
+  ThreadState open_state;
+  int64_t life_ns;
+  uint64_t switches;
+} ThreadSums;
+
+/* A thread's time in one state under one stack. */
+typedef struct {
+  ThreadId thread;
+  StackId stack;
+  StringId reason;
+  ThreadState state;
+  bool is_open;
+  uint64_t count;
+  int64_t ns;
+} StateSum;
+
+/* A trace that was added up before we read it, as a pprof is. Nothing in it has a time, and these
+ * sums stand in for its threads' timelines. */
+typedef struct {
+  bool is_summed;
+  bool has_sample_counts; /* In `threads`. */
+  bool has_waits;         /* In `states`. */
+  VEC(ThreadSums) threads; /* By id. It may end early. */
+  VEC(StateSum) states;
+  EventId event;   /* The one to show first. */
+  StringId source; /* The title of the format that it was made from. */
+  int64_t lost_events;
+  /* How its frames were named, which is what options that are not given default to. */
+  bool is_unsplit, has_process_ids, has_thread_ids, has_inlined_functions, has_stand_ins;
+} Summed;
+
 typedef struct {
   Context *context;
   const Format *format;
@@ -194,6 +238,7 @@ typedef struct {
   VEC(Event) events;
   Stacks stacks;
   Arena spans;
+  Summed summed;
 
   VEC(Fact) facts;
   VEC(StringId) warnings;
@@ -231,6 +276,11 @@ static inline Bytes trace_text(const Trace *trace, StringId id) {
 StringId trace_string(Trace *trace, Bytes text);
 StringId trace_utf16(Trace *trace, Bytes units);
 StringId trace_printf(Trace *trace, const char *format, ...) PRINTF_LIKE(2);
+
+/* Made if it is new. NULL when memory ran out. */
+ThreadSums *summed_thread(Trace *trace, ThreadId thread);
+/* The events that the recorder lost. */
+int64_t trace_lost_events(const Trace *trace);
 
 /* A sentence for the user. Repeats are dropped. */
 void trace_warn(Trace *trace, const char *format, ...) PRINTF_LIKE(2);

@@ -53,6 +53,15 @@ export const OPTIONS: readonly OptionSpec[] = [
     help: 'Name a process "name (TAG)", so that it lines up with its counterpart in another trace.',
   },
   {
+    name: 'keepTags',
+    flag: 'keepTags',
+    offFlag: 'noKeepTags',
+    type: 'switch',
+    default: true,
+    label: 'Keep the tags of a pprof',
+    help: 'When the input is a pprof, start from the tags that it was written with.',
+  },
+  {
     name: 'timeStart',
     flag: 'timeStart',
     type: 'seconds',

@@ -22,6 +22,8 @@ export interface Options {
   pids?: ProcessKey[];
   /** Where two name the same process, the later wins. An empty tag removes one. */
   tags?: Tag[];
+  /** False: the tags that a pprof was written with are taken off first. */
+  keepTags?: boolean;
   /** Seconds, both ends included. */
   timeStart?: number;
   timeEnd?: number;
@@ -94,6 +96,8 @@ export interface ProcessRow extends Activity {
   /** The root frame in the pprof, under the options given. */
   frame: string;
   tag: string | null;
+  /** The tag that an opened pprof gives it. */
+  fileTag?: string;
   chromeType: string | null;
   chromeTypeFrom: 'trace' | 'notes' | 'threads' | null;
   /** Page titles. */
@@ -132,6 +136,10 @@ export interface Overview {
   /** What this trace can and cannot tell, with the recorder's flags for what is missing. */
   abilities: string[];
   lostEvents: number;
+  /** False for a pprof: it has no activity over time, and refuses a time range. */
+  hasTimestamps: boolean;
+  /** Of a pprof: the options that it was written with, which absent ones default to. */
+  writtenWith?: Options;
   /** Of all processes, and of the selected ones. */
   total: Activity;
   selected: Activity;

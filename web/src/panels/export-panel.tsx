@@ -13,6 +13,7 @@ import type { ViewProps } from '../views/registry.ts';
 const SET_ELSEWHERE: ReadonlySet<keyof Options> = new Set([
   'pids',
   'tags',
+  'keepTags',
   'timeStart',
   'timeEnd',
   'event',

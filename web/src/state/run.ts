@@ -133,6 +133,12 @@ export class Run {
     void this.#refresh();
   }
 
+  /** Options that came with a link. Its tags do not replace the saved ones until one is edited. */
+  adoptOptions(options: Options): Promise<void> {
+    this.options.value = { ...this.options.peek(), ...options };
+    return this.#refresh();
+  }
+
   /** Each replaces the tag of its process. An empty one removes it. */
   addTags(added: readonly Tag[]): void {
     const keys = this.overview.peek()?.processes.map(({ key }) => key) ?? [];
@@ -227,11 +233,26 @@ export class Run {
     return this.#refreshing;
   }
 
+  /** A pprof's own options and tags become the run's, so that they show and can be changed. */
+  #startAsWritten({ writtenWith, processes }: Overview): void {
+    const own = processes.flatMap(({ key, fileTag }) =>
+      fileTag ? { process: key, tag: fileTag } : [],
+    );
+    const options = this.options.peek();
+    this.options.value = {
+      ...options,
+      ...writtenWith,
+      ...(own.length > 0 && { tags: options.tags ?? own, keepTags: false }),
+    };
+    this.#stale = true;
+  }
+
   async #askOverview(): Promise<void> {
     const key = figuresKey(this.options.peek());
     const known = key === this.#threadsKey ? this.overview.peek() : null;
     try {
       const fresh = await this.query('overview', { threads: !known });
+      if (fresh.writtenWith && !this.overview.peek()) this.#startAsWritten(fresh);
       if (!known) this.#threadsKey = key;
       batch(() => {
         this.overview.value = known ? withThreadsOf(known, fresh) : fresh;

@@ -1,0 +1,102 @@
+/* Mappings become modules, and locations frames, one for one. */
+#include "model/code.h"
+
+#include "import/pprof/pprof.h"
+
+enum { MOST_INLINED = 256 };
+static const Loss deep_inlining = {"Inlined functions dropped past 256 at one address", NULL, false};
+
+static bool is_windows_image(Bytes name) {
+  return bytes_ends_loosely(name, BYTES(".dll")) || bytes_ends_loosely(name, BYTES(".exe")) ||
+         bytes_ends_loosely(name, BYTES(".sys"));
+}
+
+void pprof_read_modules(PprofReader *reader) {
+  Trace *trace = reader->trace;
+  for (uint32_t row = 1; row <= reader->mappings.rows.count; row++) {
+    Numbers mapping = pprof_numbers(reader, reader->mappings.rows.items[row - 1]);
+    uint64_t start = mapping.of[pprof_Mapping_memory_start_tag];
+    uint64_t limit = MAX(start, mapping.of[pprof_Mapping_memory_limit_tag]);
+    Module module = {.path = pprof_string_id(reader, mapping.of[pprof_Mapping_filename_tag]),
+                     .build_id = pprof_string_id(reader, mapping.of[pprof_Mapping_build_id_tag]),
+                     .size = limit - start + mapping.of[pprof_Mapping_file_offset_tag]};
+    Bytes path = trace_text(trace, module.path);
+    module.name = reader->facts.is_ours ? module.path : trace_string(trace, path_base_name(path));
+    module.addressing = is_windows_image(path) ? ADDRESS_RVA : ADDRESS_FILE_OFFSET;
+    pprof_describe_module(reader, mapping.of[pprof_Mapping_id_tag], &module);
+    /* Not interned: two mappings may differ in no more than the folders that we leave out. */
+    if (!VEC_PUSH(trace->context, &trace->modules, module)) return;
+    reader->modules[row] = trace->modules.count - 1;
+  }
+}
+
+/* Innermost first. */
+static uint16_t read_lines(PprofReader *reader, uint32_t row, SourceLine *lines, uint16_t most) {
+  uint16_t count = 0;
+  Cursor message = cursor_over(reader->locations.rows.items[row - 1]);
+  for (ProtoField field; proto_next(&message, &field);) {
+    if (field.number != pprof_Location_line_tag) continue;
+    Numbers line = pprof_numbers(reader, field.bytes);
+    uint64_t id = line.of[pprof_Line_function_id_tag];
+    uint32_t found = id ? pprof_row(reader, &reader->functions, id) : 0;
+    if (!found) continue;
+    Numbers function = pprof_numbers(reader, reader->functions.rows.items[found - 1]);
+    StringId name = pprof_string_id(reader, function.of[pprof_Function_name_tag]);
+    if (!name) name = pprof_string_id(reader, function.of[pprof_Function_system_name_tag]);
+    if (!name) continue;
+    if (count == most) {
+      if (most == MOST_INLINED) trace_count_loss(reader->trace, &deep_inlining, 1);
+      count--;
+    }
+    lines[count++] =
+        (SourceLine){name, pprof_string_id(reader, function.of[pprof_Function_filename_tag]),
+                     (uint32_t)line.of[pprof_Line_line_tag]};
+  }
+  return count;
+}
+
+/* [chrome.dll], which we write in place of a name. */
+static bool is_stand_in(const Trace *trace, SourceLine line, ModuleId module) {
+  Bytes name = trace_text(trace, line.function);
+  Bytes file = trace_text(trace, trace->modules.items[module].name);
+  if (!trace->summed.has_stand_ins || line.file || line.line || !bytes_starts(name, BYTES("[")) ||
+      !bytes_ends(name, BYTES("]"))) {
+    return false;
+  }
+  Bytes inside = bytes_from(bytes_first(name, name.size - 1), 1);
+  return bytes_equal(name, file) || bytes_equal(inside, file.size ? file : BYTES("unknown"));
+}
+
+FrameId pprof_frame(PprofReader *reader, uint32_t row, bool is_return) {
+  if (reader->frames[row] || !row) return reader->frames[row];
+  Trace *trace = reader->trace;
+  Numbers location = pprof_numbers(reader, reader->locations.rows.items[row - 1]);
+  uint64_t mapping_id = location.of[pprof_Location_mapping_id_tag];
+  uint32_t mapping_row = mapping_id ? pprof_row(reader, &reader->mappings, mapping_id) : 0;
+  Frame frame = {location.of[pprof_Location_address_tag], reader->modules[mapping_row],
+                 .is_return = is_return};
+  if (mapping_row) {
+    Numbers mapping = pprof_numbers(reader, reader->mappings.rows.items[mapping_row - 1]);
+    uint64_t start = mapping.of[pprof_Mapping_memory_start_tag];
+    if (frame.address >= start) frame.address += mapping.of[pprof_Mapping_file_offset_tag] - start;
+  }
+  SourceLine lines[MOST_INLINED];
+  uint16_t count = read_lines(reader, row, lines, MOST_INLINED);
+  if (count == 1 && is_stand_in(trace, lines[0], frame.module)) count = 0;
+  if (count) frame.recorded = lines[count - 1];
+  FrameId id = trace->frames.count;
+  Frame *added = COLUMN_ADD(trace->context, &trace->frames, Frame);
+  if (!added) return 0;
+  *added = frame;
+  /* Lines are shown as they are, where a recorded name would be demangled. */
+  if (count > 1 || (count && reader->facts.is_ours)) frame_set_lines(trace, id, lines, count, false);
+  return reader->frames[row] = id;
+}
+
+StringId pprof_root_name(PprofReader *reader, uint32_t row) {
+  if (!row) return 0;
+  Numbers location = pprof_numbers(reader, reader->locations.rows.items[row - 1]);
+  SourceLine line;
+  if (location.of[pprof_Location_mapping_id_tag] || !read_lines(reader, row, &line, 1)) return 0;
+  return line.line ? 0 : line.function;
+}

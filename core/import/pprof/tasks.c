@@ -1,0 +1,137 @@
+/* Whose a sample is: by its labels, else by its two root frames, else the one program's. */
+#include "import/pprof/pprof.h"
+#include "model/lifetimes.h"
+
+/* A profile does not say when each holder of an id lived, so each gets a key of its own. */
+ProcessId pprof_new_process(Trace *trace, uint32_t pid) {
+  return process_note(trace, pack_ids(trace->processes.count, pid), LIFE_EXISTS, 0);
+}
+
+ThreadId pprof_new_thread(Trace *trace, ProcessId process, uint32_t tid, StringId name) {
+  ThreadId id = thread_note(trace, pack_ids(trace->threads.count, tid), LIFE_EXISTS, 0);
+  if (id) {
+    trace_thread(trace, id)->process = process;
+    trace_thread(trace, id)->name = name;
+  }
+  return id;
+}
+
+static uint32_t row_from_root(const PprofReader *reader, uint32_t depth) {
+  return depth < reader->stack.count ? reader->stack.items[reader->stack.count - 1 - depth] : 0;
+}
+
+/* EtwToPprof writes one column and no period type, and gives every sample both frames. */
+void pprof_detect_root_frames(PprofReader *reader) {
+  if (reader->facts.is_ours || reader->columns.count != 1 || reader->period_type.size) return;
+  Numbers column = pprof_numbers(reader, reader->columns.items[0]);
+  if (!bytes_is(pprof_text(reader, column.of[pprof_ValueType_type_tag]), "cpu")) return;
+  bool has_program = false;
+  for (uint32_t i = 0; i < reader->samples.count; i++) {
+    Record record = pprof_record(reader, i, true);
+    StringId process = pprof_root_name(reader, row_from_root(reader, 0));
+    if (record.has_pid || !process || !pprof_root_name(reader, row_from_root(reader, 1))) return;
+    has_program |= bytes_contains_loosely(trace_text(reader->trace, process), BYTES(".exe"));
+  }
+  reader->has_root_frames = has_program;
+}
+
+/* Takes a last " (detail)" off `name`. */
+static Bytes take_detail(Bytes *name) {
+  if (!bytes_ends(*name, BYTES(")"))) return NO_BYTES;
+  for (size_t at = name->size - 1; at >= 2; at--) {
+    if (name->data[at - 1] != '(' || name->data[at - 2] != ' ') continue;
+    Bytes detail = {name->data + at, name->size - 1 - at};
+    name->size = at - 2;
+    return detail;
+  }
+  return NO_BYTES;
+}
+
+static bool take_id(Bytes *name, uint32_t *id) {
+  Bytes rest = *name;
+  Bytes detail = take_detail(&rest);
+  uint64_t number;
+  if (!bytes_decimal(&detail, &number) || detail.size || number > UINT32_MAX) return false;
+  *name = rest;
+  *id = (uint32_t)number;
+  return true;
+}
+
+static void name_process(Trace *trace, Process *process, Bytes frame, StringId tag) {
+  Bytes name = frame;
+  Bytes suffix = trace_text(trace, tag ? trace_printf(trace, " (%.*s)",
+                                                      BYTES_ARGS(trace_text(trace, tag)))
+                                       : 0);
+  if (tag && bytes_ends(frame, suffix)) {
+    name.size -= suffix.size;
+    process->tag = tag;
+  } else if (bytes_starts(frame, BYTES("chrome.exe ("))) {
+    process->chrome_type = trace_string(trace, take_detail(&name));
+  }
+  process->name = trace_string(trace, name);
+  /* A type guessed from the threads would change the frame that the file has. */
+  process->settled.is_settled = true;
+  process->settled.is_ranked = process->chrome_type != 0;
+}
+
+static void warn_of_numbering(Trace *trace) {
+  trace_warn(trace,
+             "The profile has no process or thread ids. The numbers shown in their place count "
+             "from 1, and serve only to select and tag.");
+}
+
+static ProcessId add_process(PprofReader *reader, const Record *record, StringId frame) {
+  Trace *trace = reader->trace;
+  Bytes name = trace_text(trace, frame);
+  uint32_t pid = record->pid;
+  if (!record->has_pid && !(reader->has_root_frames && take_id(&name, &pid))) {
+    pid = trace->processes.count;
+    warn_of_numbering(trace);
+  }
+  if (!frame && !record->has_pid && trace->modules.count > 1)
+    name = trace_text(trace, trace->modules.items[1].name);
+  ProcessId id = pprof_new_process(trace, pid);
+  if (id && !pprof_describe_process(reader, id, frame))
+    name_process(trace, trace_process(trace, id), name, pprof_string_id(reader, record->tag));
+  return id;
+}
+
+static ThreadId add_thread(PprofReader *reader, const Record *record, ProcessId process,
+                           StringId frame) {
+  Trace *trace = reader->trace;
+  Bytes name = trace_text(trace, frame);
+  uint32_t tid = trace->threads.count;
+  if (reader->has_root_frames || trace->summed.has_thread_ids) take_id(&name, &tid);
+  return pprof_new_thread(trace, process, record->has_tid ? record->tid : tid,
+                          bytes_is(name, "anonymous thread") ? 0 : trace_string(trace, name));
+}
+
+static StringId take_root(PprofReader *reader, StringId label) {
+  if (!label && !reader->has_root_frames) return 0;
+  StringId name = pprof_root_name(reader, row_from_root(reader, 0));
+  if (!name || (name != label && !reader->has_root_frames)) return label;
+  reader->stack.count--;
+  return name;
+}
+
+ThreadId pprof_thread(PprofReader *reader, const Record *record, ThreadId known) {
+  Context *context = reader->trace->context;
+  /* EtwToPprof gives each process a location of its own, even where their names are the same. */
+  uint32_t pid = reader->has_root_frames ? row_from_root(reader, 0) : record->pid;
+  StringId process_frame = take_root(reader, pprof_string_id(reader, record->process));
+  StringId thread_frame = take_root(reader, pprof_string_id(reader, record->thread));
+  if (known) return known;
+
+  uint64_t key = pack_ids(pid, process_frame);
+  ProcessId process = map_get(&reader->processes, key);
+  if (!process && (record->has_pid || !reader->facts.is_ours))
+    map_set(context, &reader->processes, key, process = add_process(reader, record, process_frame));
+
+  key = hash_pair(hash_u64(pack_ids(process, thread_frame)), record->tid);
+  ThreadId thread = map_get(&reader->threads, key);
+  if (!thread) {
+    thread = add_thread(reader, record, process, thread_frame);
+    map_set(context, &reader->threads, key, thread);
+  }
+  return thread;
+}
