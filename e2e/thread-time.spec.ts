@@ -31,6 +31,17 @@ test('finds the mutex waiter’s longest wait, and exports blocked time', async 
   expect((top.cumNs.wait_for_lock ?? 0) / 1e6).toBeCloseTo(1499.487, 2);
 });
 
+test('never calls a classic nettrace’s samples CPU time', async ({ app, page }) => {
+  test.skip(lacksCorpus('nettrace'), 'needs the corpus');
+  await app.open(corpusPath('nettrace', 'net10-threads.nettrace'));
+  await showThread(app, 18);
+  await expect(page.locator('.subject')).toHaveText('Thread 18');
+  await expect(app.grid).toContainText('Wall ms');
+  await expect(page.locator('body')).not.toContainText(/CPU(?!s)/);
+  await app.button('Export options').click();
+  await expect(page.locator('body')).not.toContainText(/CPU(?!s)/);
+});
+
 test('goes from a hang to the thread that ended it', async ({ app, page }) => {
   const run = chromeRun({ switches: true, seconds: 1 });
   const { tid = 0, wakerTid, blockedNs = 0 } = run.hang ?? {};

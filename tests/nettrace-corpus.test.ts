@@ -89,6 +89,7 @@ describe.skipIf(absent)('the nettrace corpus', () => {
 
     const profile = pprofOf(trace);
     expect(profile.columns).toEqual([isV6 ? 'cpu/nanoseconds' : 'wall/nanoseconds']);
+    if (!isV6) expect(profile.comments.join()).not.toMatch(/CPU/);
     const byLeaf = totalsBy(profile, (sample) => stackOf(sample)[0]);
     for (const leaf of expected.top_leaf_functions) {
       const key = plainName(leaf.module, leaf.function);

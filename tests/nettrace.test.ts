@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { folded } from './support/pprof';
 import { openTrace, overviewOf, pprofOf, processRow, threadRow } from './support/trace';
+import { ByteWriter } from './writers/bytes';
 import { ClassicWriter, KERNEL_START, nettraceExamples, UniversalWriter } from './writers/nettrace';
 
 const MS = 1e6;
@@ -147,6 +148,12 @@ describe('version 6', () => {
     const overview = overviewOf(await openTrace(writer.cpu(MAIN, [1]).finish()));
     expect(overview.total.samples).toBe(1);
     expect(overview.warnings).toEqual(['Events skipped because their thread is unknown: 1.']);
+  });
+
+  test.each([1, 50])('stack 1 is found after an earlier block that began at id %i', async (id) => {
+    const earlier = new ByteWriter().u32(id).u32(1).u32(8).u64(0x10500).written();
+    const writer = new UniversalWriter().block(5, earlier).mapping(APP).cpu(MAIN, [0x10100]);
+    expect(await stacksOf(writer)).toEqual({ 'app+0x1100': MS });
   });
 
   test('a newer major version is refused by number', async () => {

@@ -83,7 +83,7 @@ void net_reach_sequence(Nettrace *net, uint64_t thread, uint32_t sequence) {
 
 void net_pass_sequence_point(Nettrace *net, uint64_t ticks) {
   net->last_sequence_point = MAX(net->last_sequence_point, ticks);
-  net->stacks.count = 0;
+  net->stacks.count = net->stacks_in_order = 0;
   map_free(net->context, &net->stack_by_id);
 }
 
@@ -93,11 +93,16 @@ bool net_read_stacks(Nettrace *net, Bytes body) {
   uint32_t count = cursor_u32(&block);
   if (block.overrun || count > cursor_left(&block) / 4) return false;
   if (!VEC_RESERVE(net->context, &net->stacks, (uint64_t)net->stacks.count + count)) return true;
+  if (net->stacks.count == 0) net->first_stack_id = first_id;
+  bool is_in_order = net->stacks_in_order == net->stacks.count &&
+                     first_id == net->first_stack_id + net->stacks.count;
+  if (is_in_order) net->stacks_in_order += count;
   for (uint32_t i = 0; i < count; i++) {
     Bytes addresses = cursor_bytes(&block, cursor_u32(&block));
     raw_stacks_intern_into(net->trace, &net->resolver.raw, addresses, net->pointer_size,
                            &net->stacks.items[net->stacks.count++]);
-    map_set(net->context, &net->stack_by_id, (uint32_t)(first_id + i), net->stacks.count);
+    if (!is_in_order)
+      map_set(net->context, &net->stack_by_id, (uint32_t)(first_id + i), net->stacks.count);
   }
   raw_stacks_flush(net->trace, &net->resolver.raw);
   return !block.overrun;

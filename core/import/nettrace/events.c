@@ -52,6 +52,8 @@ bool net_was_whole(Nettrace *net, const Cursor *payload) {
 static RawStackId stack_of(Nettrace *net, const NetEvent *event) {
   if (event->stack_id == 0) return 0;
   uint32_t place = map_get(&net->stack_by_id, event->stack_id);
+  uint32_t index = event->stack_id - net->first_stack_id;
+  if (!place && index < net->stacks_in_order) place = index + 1;
   if (!place) {
     trace_count_loss(net->trace, &undefined_stacks, 1);
     return 0;

@@ -92,6 +92,8 @@ typedef struct {
   /* What rows refer to by number. */
   Map kinds, actor_by_index, stack_by_id, sequence_by_thread;
   VEC(LogSlot) stacks;
+  /* Writers number stacks in order. Only those after a break in that order are in the map. */
+  uint32_t first_stack_id, stacks_in_order;
 
   VEC(NetActor) actors;
   Map actor_by_ids;
