@@ -82,7 +82,13 @@ static void read_processes(Options *options) {
   options->filter = option_text(options, "processFilter", BYTES(DEFAULT_PROCESS_FILTER));
   JsonValue pids = typed(options, options->root, "pids", JSON_ARRAY);
   options->has_pids = pids;
-  JSON_EACH(pid, json, pids) VEC_PUSH(options->context, &options->pids, key_of(options, pid));
+  JSON_EACH(pid, json, pids) {
+    if (bytes_is(text_of(options, pid), UNKNOWN_PROCESS_KEY)) {
+      options->lists_unknown_process = true;
+    } else {
+      VEC_PUSH(options->context, &options->pids, key_of(options, pid));
+    }
+  }
 
   JsonValue tags = typed(options, options->root, "tags", JSON_ARRAY);
   JSON_EACH(item, json, tags) {

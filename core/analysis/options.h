@@ -7,6 +7,8 @@
 #include "model/trace_time.h"
 
 #define DEFAULT_PROCESS_FILTER "chrome.exe,dwm.exe,audiodg.exe"
+/* Stands in a list of pids for the threads of no known process. */
+#define UNKNOWN_PROCESS_KEY "unknown"
 
 typedef struct {
   uint32_t pid;
@@ -29,6 +31,7 @@ typedef struct {
   bool has_filter;
   Bytes filter;
   bool has_pids;
+  bool lists_unknown_process;
   VEC(ProcessKey) pids;
   VEC(Tag) tags;
   TimeRange range;

@@ -49,6 +49,7 @@ static void apply_tags(Overview *overview) {
 
 static void select_by_pid(Overview *overview) {
   Buffer text = {.context = overview->context};
+  overview->processes[0].selected = overview->options->lists_unknown_process;
   for (uint32_t i = 0; i < overview->options->pids.count; i++) {
     ProcessKey key = overview->options->pids.items[i];
     ProcessId id = next_named(overview, key, 0);

@@ -77,8 +77,8 @@ static void put_names(Writer *writer, ProcessId id) {
   const ChromeLabel *chrome = &writer->overview->chrome[id];
   json_put_int_if(json, "pid", id != 0, process_pid(process));
   buffer_reset(&writer->text);
-  if (id) process_key_print(&writer->text, view->key);
-  json_put_text(json, "key", buffer_bytes(&writer->text));
+  process_key_print(&writer->text, view->key);
+  json_put_text(json, "key", id ? buffer_bytes(&writer->text) : BYTES(UNKNOWN_PROCESS_KEY));
   json_put_text_or_null(json, "name", view->name);
   if (id) {
     put_title(writer, view->name, "Process", process_pid(process));

@@ -201,7 +201,7 @@ function parseValue(spec: OptionSpec, text: string): [value: unknown, expected: 
         `one of ${spec.choices?.join(', ')}`,
       ];
     case 'pids':
-      return [parseProcessKey(text), 'a pid, such as 8328 or 8328#2'];
+      return [text === 'unknown' ? text : parseProcessKey(text), 'a pid, such as 8328 or 8328#2'];
     case 'tags':
       return [parseTag(text), 'PID:TAG, such as 8328:GPU'];
   }

@@ -18,7 +18,7 @@ export interface Tag {
 export interface Options {
   /** Comma-separated substrings of the image path; `*` is all. */
   processFilter?: string;
-  /** These processes, in place of `processFilter`. */
+  /** These processes, in place of `processFilter`. `unknown` is the threads of no known process. */
   pids?: ProcessKey[];
   /** Where two name the same process, the later wins. An empty tag removes one. */
   tags?: Tag[];
