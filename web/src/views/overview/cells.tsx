@@ -2,9 +2,9 @@ import type { JSX } from 'preact';
 import type { ProcessRow } from '../../../../wasm/api/types.ts';
 import { ChromeBadge } from '../../components/chrome-badge.tsx';
 import { Icon, IconButton } from '../../components/icon.tsx';
-import { PageTitles } from '../../components/tag-box.tsx';
 import { formatShare } from '../../format.ts';
 import type { Run } from '../../state/run.ts';
+import { RowTitles } from './row-titles.tsx';
 import type { Row } from './rows.ts';
 
 const INDENT = 18;
@@ -44,31 +44,22 @@ function Title({ title, id }: { title: string; id: number | null }): JSX.Element
   );
 }
 
-function ProcessName({
-  run,
-  process,
-  tabIndex,
-}: {
-  run: Run;
-  process: ProcessRow;
-  tabIndex: number;
-}): JSX.Element {
+function ProcessName({ process }: { process: ProcessRow }): JSX.Element {
   const lifetime = process.key.split('#')[1];
   return (
     <>
       <Title title={process.title} id={process.pid} />
       {lifetime && (
-        <span class="muted" title={`This pid was reused. This is its lifetime number ${lifetime}.`}>
+        <span class="muted" title={`Several processes had this pid. This is number ${lifetime}.`}>
           #{lifetime}
         </span>
       )}
-      <ChromeBadge process={process} />
+      {process.name !== `Service: ${process.chromeType}` && <ChromeBadge process={process} />}
       {process.machine && (
         <span class="badge badge-other" title="The machine that it ran on">
           {process.machine}
         </span>
       )}
-      <PageTitles run={run} process={process} tabIndex={tabIndex} />
     </>
   );
 }
@@ -95,7 +86,8 @@ export function NameCell({ run, row, tabIndex, onDetails }: NameCellProps): JSX.
       {row.kind === 'thread' && <Title title={row.thread.title} id={row.thread.tid} />}
       {row.kind === 'process' && (
         <>
-          <ProcessName run={run} process={row.process} tabIndex={tabIndex} />
+          <ProcessName process={row.process} />
+          <RowTitles run={run} process={row.process} tabIndex={tabIndex} onMore={onDetails} />
           <IconButton
             icon="info"
             label={`Command line and details of ${row.process.title}`}
