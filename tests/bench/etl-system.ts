@@ -64,13 +64,13 @@ function callSites(random: Random, { base, size }: EtlImage, count: number): Add
 }
 
 /** Each stack leaves an earlier one part of the way down, so that together they form a call tree. */
-function callTree(
+export function callTree<Site>(
   random: Random,
   count: number,
   depth: () => number,
-  site: () => Address,
-): Frames[] {
-  const rootFirst: Address[][] = [];
+  site: () => Site,
+): Site[][] {
+  const rootFirst: Site[][] = [];
   while (rootFirst.length < count) {
     const length = depth();
     const earlier = rootFirst.length > 0 ? random.pick(rootFirst) : [];

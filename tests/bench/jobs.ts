@@ -2,6 +2,7 @@ import { DEEP, DENSE, type EtlShape, generateEtl } from './etl-trace';
 import type { Job } from './job';
 import { generateNettrace, type NettraceShape, REPETITIVE, VARIED } from './nettrace-trace';
 import { PERF_JOB } from './perf-trace';
+import { PERFETTO_JOBS } from './perfetto-trace';
 
 function etlJob(name: string, shape: EtlShape): Job {
   return { name, megabytes: 1000, generate: (path, size) => generateEtl(path, size, shape) };
@@ -20,4 +21,5 @@ export const JOBS: Job[] = [
   nettraceJob('nettrace', VARIED),
   nettraceJob('nettrace-dense', REPETITIVE),
   PERF_JOB,
+  ...PERFETTO_JOBS,
 ];
