@@ -89,8 +89,11 @@ static void read_defaults(Reader *reader, Bytes defaults) {
 }
 
 static void read_service_event(Reader *reader, Bytes event) {
-  bool has_started = fields_of(reader, event).at[2].value;
-  if (has_started && !reader->ftrace.started) reader->ftrace.started = packet_time(reader);
+  enum { STARTED = 2, DISABLED = 5 };
+  Fields notice = fields_of(reader, event);
+  if (notice.at[STARTED].value && !reader->ftrace.started)
+    reader->ftrace.started = packet_time(reader);
+  if (notice.at[DISABLED].value) reader->stopped = packet_time(reader);
 }
 
 static void read_deflated(Reader *reader, Bytes packed) { perfetto_unpack(reader, packed, false); }

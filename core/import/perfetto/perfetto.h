@@ -157,7 +157,8 @@ typedef struct {
   Trace *trace;
   Context *context;
   TimeLog log;
-  Extent extent; /* Of samples, track events and ETW events. */
+  Extent extent;    /* Of samples, track events and ETW events. */
+  uint64_t stopped; /* When tracing ended. */
   Buffer text;
   VEC(uint64_t) numbers;
 

@@ -186,7 +186,8 @@ static Extent whole_extent(const Reader *reader) {
     extent_add(&extent, ftrace_first);
     extent_add(&extent, ftrace->extent.last);
   }
-  return extent.first <= extent.last ? extent : (Extent){ftrace->started, ftrace->started};
+  if (extent.first <= extent.last) return extent;
+  return (Extent){ftrace->started, ftrace->started ? MAX(ftrace->started, reader->stopped) : 0};
 }
 
 void perfetto_replay(Reader *reader) {

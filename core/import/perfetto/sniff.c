@@ -1,8 +1,8 @@
 /* The format has no magic number. Its first byte is a line feed, and a pprof begins with it too. */
 #include "import/perfetto/sniff.h"
 
+#include "base/context.h"
 #include "base/proto_reader.h"
-#include "base/unicode.h"
 
 typedef enum { SHAPE_UNTELLING, SHAPE_PACKET, SHAPE_FOREIGN } Shape;
 
@@ -38,13 +38,12 @@ static Shape packet_shape(Bytes start, uint64_t missing) {
   return shape;
 }
 
-static bool is_utf8_text(Bytes head) {
+/* In any 8-bit encoding. */
+static bool is_text(Bytes head) {
   for (size_t i = 0; i < head.size; i++) {
     if (head.data[i] < ' ' && !is_space(head.data[i])) return false;
   }
-  /* The head may end within a character. */
-  while (head.size && head.data[head.size - 1] >= 0x80) head.size--;
-  return utf8_is_valid(head);
+  return true;
 }
 
 bool perfetto_sniff(Bytes head) {
@@ -56,7 +55,7 @@ bool perfetto_sniff(Bytes head) {
     Shape shape = packet_shape(start, size - start.size);
     if (shape == SHAPE_UNTELLING) continue;
     return shape == SHAPE_PACKET && (!cursor_left(&file) || *file.at == PACKET_TAG) &&
-           !is_utf8_text(head);
+           !is_text(head);
   }
   return false;
 }
