@@ -18,27 +18,40 @@ static bool is_interpreter(Bytes name) {
   return false;
 }
 
-/* Perfetto's rules, which read the name as recorded. */
-static Annotation annotate(const Trace *trace, const Frame *frame, uint8_t *path) {
+/* A frame's role is the Annotation that it gets below managed code, or this. */
+enum { ROLE_TRAMPOLINE = ANNOTATION_COMMON_INTERPRETER + 1 };
+
+/* The rules read the name as recorded. */
+static uint8_t role_of(const Trace *trace, const Frame *frame) {
   Bytes name = trace_text(trace, frame->recorded.function);
-  ArtKind kind = trace->modules.items[frame->module].art;
+  if (bytes_is(name, "art_jni_trampoline")) return ROLE_TRAMPOLINE;
+  switch (trace->modules.items[frame->module].art) {
+    case ART_AOT:
+      return ANNOTATION_AOT;
+    case ART_JIT:
+      return ANNOTATION_JIT;
+    case ART_INTERPRETED:
+      return ANNOTATION_INTERPRETED;
+    case ART_RUNTIME:
+      return is_interpreter(name) ? ANNOTATION_COMMON_INTERPRETER : ANNOTATION_COMMON;
+    default:
+      return NO_ANNOTATION;
+  }
+}
+
+/* Perfetto's rules. */
+static Annotation annotate(uint8_t role, uint8_t *path) {
   if (*path & AFTER_TRAMPOLINE) { /* The native method itself, which must stay visible. */
     *path = SEEN_MANAGED;
     return NO_ANNOTATION;
   }
-  if (bytes_is(name, "art_jni_trampoline")) {
+  if (role == ROLE_TRAMPOLINE) {
     *path |= AFTER_TRAMPOLINE;
     return ANNOTATION_COMMON;
   }
-  if (kind == ART_NONE) return NO_ANNOTATION;
-  if (kind == ART_RUNTIME) {
-    if (!(*path & SEEN_MANAGED)) return NO_ANNOTATION;
-    return is_interpreter(name) ? ANNOTATION_COMMON_INTERPRETER : ANNOTATION_COMMON;
-  }
-  *path |= SEEN_MANAGED;
-  return kind == ART_AOT   ? ANNOTATION_AOT
-         : kind == ART_JIT ? ANNOTATION_JIT
-                           : ANNOTATION_INTERPRETED;
+  if (role >= ANNOTATION_COMMON) return *path & SEEN_MANAGED ? (Annotation)role : NO_ANNOTATION;
+  if (role != NO_ANNOTATION) *path |= SEEN_MANAGED;
+  return (Annotation)role;
 }
 
 static bool has_android_frames(const Trace *trace) {
@@ -48,29 +61,55 @@ static bool has_android_frames(const Trace *trace) {
   return false;
 }
 
+/* The Annotation of each stack's leaf. The caller frees it. */
+static uint8_t *annotate_stacks(const Trace *trace) {
+  Context *context = trace->context;
+  uint32_t count = trace->stacks.nodes.count + 1;
+  uint8_t *annotations = NEW(context, uint8_t, count);
+  uint8_t *paths = NEW(context, uint8_t, count);
+  uint8_t *roles = NEW(context, uint8_t, trace->frames.count);
+  if (annotations && paths && roles) {
+    for (FrameId id = 1; id < trace->frames.count; id++)
+      roles[id] = role_of(trace, trace_frame(trace, id));
+    for (StackId stack = 1; stack < count; stack++) {
+      StackNode node = stacks_node(&trace->stacks, stack);
+      paths[stack] = paths[node.caller];
+      annotations[stack] = (uint8_t)annotate(roles[node.frame], &paths[stack]);
+    }
+  }
+  memory_free(context, roles);
+  memory_free(context, paths);
+  return annotations;
+}
+
+static void hide_common_frames(ShownStacks *shown, const uint8_t *annotations) {
+  const Trace *trace = shown->trace;
+  uint32_t count = trace->stacks.nodes.count + 1;
+  StackId *ids = shown->rewritten_ids = NEW(trace->context, StackId, count);
+  for (StackId stack = 1; stack < count && context_ok(trace->context); stack++) {
+    StackNode node = stacks_node(&trace->stacks, stack);
+    ids[stack] =
+        annotations[stack] >= ANNOTATION_COMMON
+            ? ids[node.caller]
+            : stacks_intern(trace->context, &shown->rewritten, ids[node.caller], node.frame);
+  }
+}
+
 void shown_stacks_build(ShownStacks *shown, const Trace *trace, ArtMode mode) {
   *shown = (ShownStacks){.trace = trace};
   if (mode == ART_OFF || !has_android_frames(trace)) return;
-  Context *context = trace->context;
-  uint32_t count = trace->stacks.nodes.count + 1;
-  StackId *ids = shown->rewritten_ids = NEW(context, StackId, count);
-  uint8_t *paths = NEW(context, uint8_t, count);
-  for (StackId stack = 1; stack < count && context_ok(context); stack++) {
-    StackNode node = stacks_node(&trace->stacks, stack);
-    paths[stack] = paths[node.caller];
-    Annotation annotation = annotate(trace, trace_frame(trace, node.frame), &paths[stack]);
-    if (mode == ART_HIDE && annotation >= ANNOTATION_COMMON) {
-      ids[stack] = ids[node.caller];
-      continue;
-    }
-    ShownFrame frame =
-        mode == ART_HIDE ? node.frame : node.frame | (uint32_t)annotation << ANNOTATION_SHIFT;
-    ids[stack] = stacks_intern(context, &shown->rewritten, ids[node.caller], frame);
+  uint8_t *annotations = annotate_stacks(trace);
+  if (mode == ART_HIDE) {
+    hide_common_frames(shown, annotations);
+    memory_free(trace->context, annotations);
+  } else {
+    shown->annotations = annotations;
   }
-  memory_free(context, paths);
 }
 
 void shown_stacks_free(ShownStacks *shown) {
-  stacks_free(shown->trace->context, &shown->rewritten);
-  memory_free(shown->trace->context, shown->rewritten_ids);
+  Context *context = shown->trace->context;
+  stacks_free(context, &shown->rewritten);
+  memory_free(context, shown->rewritten_ids);
+  memory_free(context, shown->annotations);
 }

@@ -31,7 +31,8 @@ const char *annotation_suffix(Annotation annotation);
 /* The trace's stacks as a mode shows them. Without Android frames they are the trace's own. */
 typedef struct {
   const Trace *trace;
-  Stacks rewritten;
+  uint8_t *annotations; /* By stack, when annotating. */
+  Stacks rewritten;     /* When hiding. */
   StackId *rewritten_ids;
 } ShownStacks;
 
@@ -44,7 +45,10 @@ static inline StackId shown_stack(const ShownStacks *shown, StackId recorded) {
 
 /* Its `frame` is a ShownFrame. `stack` is not 0. */
 static inline StackNode shown_node(const ShownStacks *shown, StackId stack) {
-  return stacks_node(shown->rewritten_ids ? &shown->rewritten : &shown->trace->stacks, stack);
+  StackNode node =
+      stacks_node(shown->rewritten_ids ? &shown->rewritten : &shown->trace->stacks, stack);
+  if (shown->annotations) node.frame |= (uint32_t)shown->annotations[stack] << ANNOTATION_SHIFT;
+  return node;
 }
 
 #endif

@@ -24,47 +24,43 @@ typedef struct {
   Extent extent;
 } Bundle;
 
-/* A few hundred names, of at most 16 bytes, recur in every event. */
-static inline StringId intern_comm(Reader *reader, Bytes comm) {
-  uint64_t text[2] = {0, 0};
-  if (comm.size >= sizeof text) return trace_string(reader->trace, comm);
-  if (comm.size >= 8) {
-    text[0] = load_u64(comm.data);
-    text[1] = load_u64(comm.data + comm.size - 8) >> 8;
+/* A comm has at most 15 bytes, so two words tell it from any other. */
+static inline void pack_comm(Bytes comm, uint64_t *words) {
+  words[0] = 0;
+  words[1] = (uint64_t)comm.size << 56;
+  if (comm.size > 15) {
+    words[0] = hash_bytes(comm);
+  } else if (comm.size >= 8) {
+    words[0] = load_u64(comm.data);
+    words[1] |= load_u64(comm.data + comm.size - 8) >> 8;
   } else {
-    for (size_t i = 0; i < comm.size; i++) text[0] = text[0] << 8 | comm.data[i];
+    for (size_t i = 0; i < comm.size; i++) words[0] = words[0] << 8 | comm.data[i];
   }
-  text[1] |= (uint64_t)comm.size << 56;
-  size_t at = hash_pair(text[0], text[1]) % COMM_CACHE_SIZE;
-  Ftrace *ftrace = &reader->ftrace;
-  if (ftrace->comms[at].text[0] != text[0] || ftrace->comms[at].text[1] != text[1]) {
-    memcpy(ftrace->comms[at].text, text, sizeof text);
-    ftrace->comms[at].name = trace_string(reader->trace, comm);
-  }
-  return ftrace->comms[at].name;
 }
 
-/* Only a change is logged. No name makes the next one count as a change. */
-static inline void note_comm(Reader *reader, uint64_t time, uint64_t tid, StringId name) {
-  Ftrace *ftrace = &reader->ftrace;
-  uint64_t thread = task_key(reader, tid);
-  size_t at = tid % COMM_CACHE_SIZE;
-  if (!tid || (ftrace->logged_names[at].thread == thread && ftrace->logged_names[at].name == name))
+/* Every event repeats its threads' names, and only a change is logged. No name makes the next one
+ * count as a change. */
+static inline void note_comm(Reader *reader, uint64_t time, uint64_t tid, Bytes comm) {
+  if (!tid || time < reader->ftrace.started) return;
+  LoggedTask task = {task_key(reader, tid)};
+  pack_comm(comm, task.comm);
+  LoggedTask *known = &reader->ftrace.logged[tid % LOGGED_TASKS];
+  if (known->thread == task.thread && known->comm[0] == task.comm[0] &&
+      known->comm[1] == task.comm[1])
     return;
-  if (time < ftrace->started) return;
-  ftrace->logged_names[at].thread = thread;
-  ftrace->logged_names[at].name = name;
-  ftrace->logged_names[at].has_marker = false;
-  if (name) TIME_LOG_ADD(&reader->log, time, LOG_THREAD_NAME, thread, name, THREAD_COMM);
+  *known = task;
+  if (comm.size) {
+    TIME_LOG_ADD(&reader->log, time, LOG_THREAD_NAME, task.thread,
+                 trace_string(reader->trace, comm), THREAD_COMM);
+  }
 }
 
 static void read_switch(Bundle *bundle, uint64_t time, Bytes event) {
   Reader *reader = bundle->reader;
   uint64_t values[8] = {0};
-  StringId names[2] = {0, 0};
+  Bytes names[2] = {NO_BYTES, NO_BYTES};
   EACH_FIELD(field, reader, event) {
-    if (field.number == 1 || field.number == 5)
-      names[field.number == 5] = intern_comm(reader, field.bytes);
+    if (field.number == 1 || field.number == 5) names[field.number == 5] = field.bytes;
     if (field.number < COUNT_OF(values)) values[field.number] = field.value;
   }
   note_comm(reader, time, values[2], names[0]);
@@ -75,9 +71,9 @@ static void read_switch(Bundle *bundle, uint64_t time, Bytes event) {
 static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes event) {
   Reader *reader = bundle->reader;
   uint64_t tid = 0;
-  StringId name = 0;
+  Bytes name = NO_BYTES;
   EACH_FIELD(field, reader, event) {
-    if (field.number == 1) name = intern_comm(reader, field.bytes);
+    if (field.number == 1) name = field.bytes;
     if (field.number == 2) tid = field.value;
   }
   reader->ftrace.has_waking = true;
@@ -89,15 +85,15 @@ static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes eve
 static void read_marker(Bundle *bundle, uint64_t time, uint64_t writer, Bytes event) {
   Reader *reader = bundle->reader;
   Ftrace *ftrace = &reader->ftrace;
-  size_t at = writer % COMM_CACHE_SIZE;
-  bool is_cached = ftrace->logged_names[at].thread == task_key(reader, writer);
-  if (is_cached && ftrace->logged_names[at].has_marker) return;
+  LoggedTask *known = &ftrace->logged[writer % LOGGED_TASKS];
+  bool is_cached = known->thread == task_key(reader, writer);
+  if (is_cached && known->has_marker) return;
   Bytes text = fields_of(reader, event).at[2].bytes;
   Bytes kind = bytes_split(&text, '|');
   uint64_t pid;
   bool is_slice = bytes_is(kind, "B") || bytes_is(kind, "E");
   if (!is_slice || !bytes_decimal(&text, &pid) || !pid || !writer) return;
-  if (is_cached && time >= ftrace->started) ftrace->logged_names[at].has_marker = true;
+  if (is_cached && time >= ftrace->started) known->has_marker = true;
   TIME_LOG_ADD(&reader->log, time, LOG_MARKER, bundle->cpu, writer, pid);
 }
 
@@ -105,14 +101,14 @@ static void read_task_event(Bundle *bundle, uint64_t time, uint64_t writer, Prot
   Reader *reader = bundle->reader;
   Fields task = fields_of(reader, event.bytes);
   uint64_t tid = task.at[event.number == SCHED_PROCESS_FREE ? 2 : 1].value;
-  note_comm(reader, time, tid, 0);
+  note_comm(reader, time, tid, NO_BYTES);
   if (event.number == TASK_NEWTASK) {
     TIME_LOG_ADD(&reader->log, time, LOG_NEW_TASK, bundle->cpu, tid,
-                 intern_comm(reader, task.at[2].bytes), writer,
+                 trace_string(reader->trace, task.at[2].bytes), writer,
                  (task.at[3].value & CLONE_THREAD_FLAG) != 0);
   } else if (event.number == TASK_RENAME) { /* Recent kernels leave the pid out. */
     TIME_LOG_ADD(&reader->log, time, LOG_RENAME, bundle->cpu, tid ? tid : writer,
-                 intern_comm(reader, task.at[3].bytes));
+                 trace_string(reader->trace, task.at[3].bytes));
   } else {
     TIME_LOG_ADD(&reader->log, time, LOG_FREE, bundle->cpu, tid);
   }
@@ -163,7 +159,7 @@ static void gather_columns(Reader *reader, Bytes compact) {
   EACH_FIELD(field, reader, compact) {
     uint8_t one[VARINT_MAX_SIZE];
     if (field.number == 5) {
-      VEC_PUSH(reader->context, &ftrace->table, intern_comm(reader, field.bytes));
+      VEC_PUSH(reader->context, &ftrace->table, field.bytes);
     } else if (field.number < COMPACT_FIELDS) {
       buffer_append(&ftrace->columns[field.number],
                     field.type == WIRE_BYTES

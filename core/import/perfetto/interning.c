@@ -11,11 +11,11 @@ static const Loss deep_stacks = {"Stacks cut to their innermost 16,384 frames", 
 static uint64_t entry_key(Table table, uint64_t iid) { return iid ^ (uint64_t)table << 59; }
 
 static void define(Reader *reader, Table table, uint64_t iid, uint32_t value) {
-  map_set(reader->context, &reader->sequence->interned, entry_key(table, iid), value + 1);
+  iid_table_set(reader->context, &reader->sequence->interned, entry_key(table, iid), value + 1);
 }
 
 bool interned_find(const Reader *reader, Table table, uint64_t iid, uint32_t *value) {
-  uint32_t found = map_get(&reader->sequence->interned, entry_key(table, iid));
+  uint32_t found = iid_table_get(&reader->sequence->interned, entry_key(table, iid));
   *value = found ? found - 1 : 0;
   return found || !iid;
 }

@@ -110,7 +110,7 @@ static void destroy(void *user) {
   Context *context = reader->context;
   for (uint32_t i = 0; i < reader->sequences.count; i++) {
     Sequence *sequence = COLUMN_AT(&reader->sequences, Sequence, i);
-    map_free(context, &sequence->interned);
+    iid_table_free(context, &sequence->interned);
     VEC_FREE(context, &sequence->clocks);
   }
   for (int i = 0; i < LIMIT_NESTING; i++) {

@@ -10,6 +10,7 @@
 #include "base/proto_reader.h"
 #include "base/time_log.h"
 #include "import/perfetto/clocks.h"
+#include "import/perfetto/iid_table.h"
 #include "model/trace.h"
 
 /* The log's records and their fields. `process` and `thread` are keys; `cpu` is a row of `cpus`. */
@@ -103,7 +104,7 @@ typedef struct {
   uint32_t machine;
   bool is_valid; /* Its interned data and defaults are whole. */
   bool has_packets;
-  Map interned;
+  IidTable interned;
   PrivateClocks clocks;
 
   uint32_t default_clock;
@@ -121,20 +122,19 @@ typedef struct {
   uint64_t first, last; /* Empty while first > last. */
 } Extent;
 
-enum { COMM_CACHE_SIZE = 2048, COMPACT_FIELDS = 13 };
+/* What was last logged of a thread. */
+typedef struct {
+  uint64_t thread;
+  uint64_t comm[2];
+  bool has_marker;
+} LoggedTask;
+
+enum { LOGGED_TASKS = 32768 /* Linux's usual limit on tids. */, COMPACT_FIELDS = 13 };
 
 typedef struct {
-  struct {
-    uint64_t text[2];
-    StringId name;
-  } comms[COMM_CACHE_SIZE];
-  struct {
-    uint64_t thread;
-    StringId name;
-    bool has_marker;
-  } logged_names[COMM_CACHE_SIZE];
+  LoggedTask logged[LOGGED_TASKS];
   Buffer columns[COMPACT_FIELDS];
-  VEC(StringId) table;
+  VEC(Bytes) table; /* The comms of the compact events being read. */
   Extent extent;
   uint64_t started;       /* When tracing began. Earlier events are left over in the kernel. */
   uint64_t complete_from; /* From when every CPU has its events. */
