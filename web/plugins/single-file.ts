@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Plugin } from 'vite';
+import { assetElement, scriptElement, styleElement } from '../src/share/inline.ts';
 
 /** What src/engine/assets.ts looks for in the page before it asks the network. */
 const EMBEDDED = ['core', 'worker', 'sample'];
@@ -18,22 +19,17 @@ function inline(folder: string): string {
   const embedded = EMBEDDED.map((name) => {
     const file = files.find((each) => each.startsWith(`${name}-`));
     if (!file) throw new Error(`the site has no asset named ${name}`);
-    const base64 = read(`assets/${file}`).toString('base64');
-    return `<script type="application/octet-stream" id="asset-${name}">${base64}</script>\n`;
+    return `${assetElement(name, read(`assets/${file}`).toString('base64'))}\n`;
   });
   replace(/<\/body>/, () => `${embedded.join('')}</body>`);
   replace(
     /href="([^"]+\.svg)"/,
     (file) => `href="data:image/svg+xml;base64,${read(file).toString('base64')}"`,
   );
-  replace(/<link rel="stylesheet"[^>]* href="([^"]+)">/, (file) => `<style>${read(file)}</style>`);
-  replace(/<script type="module"[^>]* src="([^"]+)"><\/script>/, (file) => {
-    // These would end the element, or change how the HTML parser looks for its end.
-    const script = read(file)
-      .toString()
-      .replace(/<(?=\/script|!--)/gi, '\\x3c');
-    return `<script type="module">${script}</script>`;
-  });
+  replace(/<link rel="stylesheet"[^>]* href="([^"]+)">/, (file) => styleElement(`${read(file)}`));
+  replace(/<script type="module"[^>]* src="([^"]+)"><\/script>/, (file) =>
+    scriptElement(`${read(file)}`),
+  );
   return page;
 }
 

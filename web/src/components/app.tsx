@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useCallback, useEffect } from 'preact/hooks';
+import { ArrivalBar } from '../share/arrival-bar.tsx';
 import type { Workspace } from '../state/workspace.ts';
 import { DropTarget, PickButton } from './file-input.tsx';
 import { Icon, IconButton } from './icon.tsx';
@@ -75,6 +76,7 @@ export function App({ workspace }: Props): JSX.Element {
         {run && <PickButton onFiles={open}>Open…</PickButton>}
       </header>
       <main>
+        <ArrivalBar workspace={workspace} />
         <Activity workspace={workspace} />
         {run && overview ? (
           <RunScreen key={run.id} workspace={workspace} run={run} overview={overview} />

@@ -40,11 +40,7 @@ function factsOf(overview: Overview, file: File): Fact[] {
 /** What the trace can tell, then its facts, then what is wrong with it. */
 export function TraceSummary({ run, overview }: ViewProps): JSX.Element {
   const warnings = [...overview.warnings, ...overview.optionWarnings];
-  if (!run.tagsAreSaved.value) {
-    warnings.push(
-      'The browser’s storage is full or forbidden, so tags will not outlast this page. Copy them from “Tags and notes”.',
-    );
-  }
+  if (run.tagWarning.value) warnings.push(run.tagWarning.value);
   return (
     <section class="summary" aria-label="About this trace">
       <p class="abilities">

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { isSavedPage } from '../share/saved-page.ts';
 import type { Workspace } from '../state/workspace.ts';
 import { PickButton } from './file-input.tsx';
 import { Icon } from './icon.tsx';
@@ -30,9 +31,11 @@ export function Welcome({ workspace }: { workspace: Workspace }): JSX.Element {
           <PickButton primary onFiles={(files) => workspace.open(files)}>
             Choose a file
           </PickButton>
-          <button type="button" onClick={() => workspace.openSample()}>
-            Open a generated sample
-          </button>
+          {!isSavedPage() && (
+            <button type="button" onClick={() => workspace.openSample()}>
+              Open a generated sample
+            </button>
+          )}
         </div>
       </div>
       <ol class="steps">

@@ -10,7 +10,7 @@ import type {
 } from '../../../wasm/api/types.ts';
 import { Engine, EngineStopped } from '../engine/engine.ts';
 import type { Notices } from './notices.ts';
-import { fingerprintOf, loadTags, saveTags } from './saved-tags.ts';
+import { fingerprintOf, loadTags, newerTagsWarning, saveTags } from './saved-tags.ts';
 
 export type Phase =
   | { name: 'reading'; fileName: string; fraction: number }
@@ -24,7 +24,7 @@ export interface Selection {
 }
 
 /** Flame graphs leave bare addresses out, so the page names them by module. */
-const PAGE_DEFAULTS: Options = { unknownFrames: 'module' };
+export const PAGE_DEFAULTS: Options = { unknownFrames: 'module' };
 
 /** The options that change a thread's figures. With these the same, the threads are not asked for again. */
 function figuresKey({ timeStart, timeEnd, event }: Options): string {
@@ -55,7 +55,8 @@ export class Run {
   /** The notes and symbols read since the trace. Any answer may change with them. */
   readonly companions = signal<readonly File[]>([]);
   readonly selection = signal<Selection | null>(null);
-  readonly tagsAreSaved = signal(true);
+  /** Why the tags are not being saved. */
+  readonly tagWarning = signal<string | null>(null);
   readonly tags = computed(() => this.options.value.tags ?? []);
   /** Ids in the frames and tags exclude each other. */
   readonly includesIds = computed(() =>
@@ -129,7 +130,7 @@ export class Run {
   setOptions(changes: { [Name in keyof Options]?: Options[Name] | undefined }): void {
     const entries = Object.entries({ ...this.options.peek(), ...changes });
     this.options.value = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-    if ('tags' in changes) this.tagsAreSaved.value = saveTags(this.fingerprint, changes.tags ?? []);
+    if ('tags' in changes) this.tagWarning.value = saveTags(this.fingerprint, changes.tags ?? []);
     void this.#refresh();
   }
 
@@ -196,6 +197,7 @@ export class Run {
     await this.#readFile(this.file);
     if (this.fingerprint) return;
     this.fingerprint = await fingerprintOf(this.file);
+    this.tagWarning.value = newerTagsWarning(this.fingerprint);
     const tags = loadTags(this.fingerprint);
     if (tags.length > 0) this.options.value = { ...this.options.peek(), tags };
   }

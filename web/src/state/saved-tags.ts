@@ -4,6 +4,8 @@ import type { Tag } from '../../../wasm/api/types.ts';
 const VERSION = 1;
 const KEY_PREFIX = 'tracedrop.tags.';
 const FINGERPRINT_BYTES = 65536;
+const NO_STORAGE =
+  'The browser’s storage is full or forbidden, so tags will not outlast this page. Copy them from “Tags and notes”.';
 
 /** What storage refused, so that it lasts at least as long as the page. */
 const unsaved = new Map<string, Tag[]>();
@@ -25,26 +27,40 @@ function isTag(value: Partial<Tag> | null): value is Tag {
   );
 }
 
-export function loadTags(fingerprint: string): Tag[] {
-  const held = unsaved.get(fingerprint);
-  if (held) return held;
+/** `null`: storage is forbidden, or holds nothing of ours. */
+function stored(fingerprint: string): { version?: unknown; tags?: unknown } | null {
   try {
-    const saved = JSON.parse(localStorage.getItem(KEY_PREFIX + fingerprint) ?? 'null');
-    return saved?.version === VERSION ? saved.tags.filter(isTag) : [];
+    return JSON.parse(localStorage.getItem(KEY_PREFIX + fingerprint) ?? 'null');
   } catch {
-    return []; // Storage is forbidden, or holds something else.
+    return null;
   }
 }
 
-/** False when storage is full or forbidden. */
-export function saveTags(fingerprint: string, tags: Tag[]): boolean {
+/** Tags that a later release saved are neither read nor written over. This says so. */
+export function newerTagsWarning(fingerprint: string): string | null {
+  const version = stored(fingerprint)?.version;
+  if (typeof version !== 'number' || version <= VERSION) return null;
+  return `This trace’s saved tags are in format version ${version}, and this tracedrop reads up to version ${VERSION}. They are kept for a newer tracedrop, and tags typed here will not outlast this page.`;
+}
+
+export function loadTags(fingerprint: string): Tag[] {
+  const held = unsaved.get(fingerprint);
+  if (held) return held;
+  const saved = stored(fingerprint);
+  return saved?.version === VERSION && Array.isArray(saved.tags) ? saved.tags.filter(isTag) : [];
+}
+
+/** Answers with a warning if they could not be stored. */
+export function saveTags(fingerprint: string, tags: Tag[]): string | null {
+  unsaved.set(fingerprint, tags);
+  const newer = newerTagsWarning(fingerprint);
+  if (newer) return newer;
   try {
     if (tags.length === 0) localStorage.removeItem(KEY_PREFIX + fingerprint);
     else localStorage.setItem(KEY_PREFIX + fingerprint, JSON.stringify({ version: VERSION, tags }));
     unsaved.delete(fingerprint);
-    return true;
+    return null;
   } catch {
-    unsaved.set(fingerprint, tags);
-    return tags.length === 0;
+    return tags.length === 0 ? null : NO_STORAGE;
   }
 }

@@ -3,6 +3,7 @@ import { messageOf } from '../../../wasm/api/error.ts';
 import { sampleFile } from '../engine/assets.ts';
 import { Engine, EngineStopped } from '../engine/engine.ts';
 import { baseName } from '../format.ts';
+import { unpackSavedPage } from '../share/saved-page.ts';
 import { Notices } from './notices.ts';
 import { Run } from './run.ts';
 
@@ -40,7 +41,7 @@ export class Workspace {
     if (files.length === 0) return;
     this.notices.clear();
     this.#sorting = this.#sorting
-      .then(() => this.#sort(files))
+      .then(async () => this.#sort((await Promise.all(files.map(unpackSavedPage))).flat()))
       .catch((error: unknown) => this.notices.show('error', messageOf(error)));
   }
 

@@ -1,0 +1,174 @@
+/** Opens what the page came with: the profiles saved in it, or the files that its link names. */
+import { batch, effect, type Signal, signal } from '@preact/signals';
+import { messageOf } from '../../../wasm/api/error.ts';
+import type { Options } from '../../../wasm/api/types.ts';
+import { Run } from '../state/run.ts';
+import type { Workspace } from '../state/workspace.ts';
+import { fetchFile, urlOf } from './fetch-file.ts';
+import { type Link, parseLink } from './link.ts';
+import { ownProfiles } from './saved-page.ts';
+
+const addresses = new WeakMap<File, Signal<string>>();
+
+/** Where a file can be fetched, as a link or the user has said. */
+export function addressOf(file: File): Signal<string> {
+  const address = addresses.get(file) ?? signal('');
+  addresses.set(file, address);
+  return address;
+}
+
+export type Step =
+  | { name: 'asking'; link: Link; foreign: string[] }
+  | { name: 'fetching'; address: string; done: number; total: number | null }
+  | { name: 'failed'; link: Link; message: string };
+
+interface Arriving {
+  file: File;
+  companions: File[];
+  options: Options;
+}
+
+export class Arrival {
+  readonly step = signal<Step | null>(null);
+  readonly #workspace: Workspace;
+  #fetching = new AbortController();
+  #stopWatching = (): void => {};
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  start(): void {
+    // What the user drops meanwhile goes before the link.
+    effect(() => {
+      if (this.#workspace.loading.value.length > 0) this.cancel();
+    });
+    addEventListener('hashchange', () => void this.#reporting(() => this.#follow()));
+    void this.#reporting(async () => {
+      const saved = ownProfiles();
+      if (!saved) return this.#follow();
+      const runs = saved.profiles.map((file) => ({ file, companions: [], options: {} }));
+      await this.#open(runs, saved);
+    });
+  }
+
+  cancel(): void {
+    this.#fetching.abort();
+    this.step.value = null;
+  }
+
+  /** The user has agreed to every address in `link`, or none needs that. */
+  async fetch(link: Link): Promise<void> {
+    this.cancel();
+    this.#stopWatching();
+    this.#fetching = new AbortController();
+    const { signal: stop } = this.#fetching;
+    // Two ranges of one trace, or symbols for both runs, are one download.
+    const fetched = new Map<string, File>();
+    const get = async (address: string): Promise<File> => {
+      const show = (done: number, total: number | null): void => {
+        if (!stop.aborted) this.step.value = { name: 'fetching', address, done, total };
+      };
+      show(0, null);
+      const file = fetched.get(address) ?? (await fetchFile(urlOf(address), stop, show));
+      fetched.set(address, file);
+      addressOf(file).value = address;
+      return file;
+    };
+    const runs: Arriving[] = [];
+    try {
+      for (const { address, companions, options } of link.runs) {
+        const run: Arriving = { file: await get(address), companions: [], options };
+        for (const each of companions) run.companions.push(await get(each));
+        runs.push(run);
+      }
+    } catch (error) {
+      if (!stop.aborted) this.step.value = { name: 'failed', link, message: messageOf(error) };
+      return;
+    }
+    if (stop.aborted) return;
+    await this.#reporting(async () => this.#forgetLinkWith(await this.#open(runs, link)));
+  }
+
+  /** Once its traces are closed, the address bar must not pass for a link to what is open. */
+  #forgetLinkWith(runs: readonly Run[]): void {
+    const fragment = location.hash;
+    if (runs.length === 0) return;
+    this.#stopWatching = effect(() => {
+      const isOpen = this.#workspace.runs.value.some((run) => runs.includes(run));
+      if (!isOpen && location.hash === fragment)
+        history.replaceState(null, '', location.href.replace(/#.*/, ''));
+    });
+  }
+
+  async #reporting(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.#workspace.notices.show('error', messageOf(error));
+    }
+  }
+
+  async #follow(): Promise<void> {
+    const { notices } = this.#workspace;
+    this.cancel();
+    notices.clear();
+    const link = parseLink(location.hash);
+    if (!link) return;
+    if (link.ignored.length > 0)
+      notices.show('warning', `Not understood in the link, and ignored: ${link.ignored.join(', ')}.`);
+    const foreign = link.runs
+      .flatMap(({ address, companions }) => [address, ...companions].map(urlOf))
+      .filter(({ origin }) => origin !== location.origin)
+      .map(({ href }) => href);
+    if (foreign.length > 0) this.step.value = { name: 'asking', link, foreign };
+    else await this.fetch(link);
+  }
+
+  /** They take the place of what is open, together and in their order. None: it was cancelled. */
+  async #open(
+    arriving: Arriving[],
+    { view, showsBase }: Pick<Link, 'view' | 'showsBase'>,
+  ): Promise<Run[]> {
+    const workspace = this.#workspace;
+    workspace.cancel();
+    const opened = arriving.map((each) => ({ ...each, run: new Run(each.file, workspace.notices) }));
+    const runs = opened.map(({ run }) => run);
+    workspace.loading.value = runs;
+    const isWanted = (): boolean => workspace.loading.peek() === runs;
+    const read = async ({ run, companions, options }: (typeof opened)[number]): Promise<void> => {
+      await run.read(companions).catch((cause: unknown) => {
+        throw new Error(`${run.file.name}: ${messageOf(cause)}`, { cause });
+      });
+      if (Object.keys(options).length > 0) await run.adoptOptions(linkedOptions(run, options));
+    };
+    try {
+      await Promise.all(opened.map(read));
+    } catch (error) {
+      for (const run of runs) run.close();
+      if (!isWanted()) return [];
+      workspace.loading.value = [];
+      throw error;
+    }
+    if (!isWanted()) return [];
+    batch(() => {
+      for (const run of workspace.runs.peek()) workspace.close(run);
+      workspace.loading.value = [];
+      workspace.runs.value = runs;
+      workspace.current.value = runs.at(showsBase ? 0 : -1) ?? null;
+      workspace.view.value = view ?? (runs.length > 1 ? 'compare' : 'overview');
+    });
+    return runs;
+  }
+}
+
+/** As on the command line, a link's tags come on top of a pprof's own. The reader's saved ones stay out. */
+function linkedOptions(run: Run, options: Options): Options {
+  const tags = options.tags ?? [];
+  const usesIds = options.includeProcessIds || options.includeProcessAndThreadIds;
+  const rows = options.keepTags === false || usesIds ? [] : (run.overview.peek()?.processes ?? []);
+  const own = rows.flatMap(({ key, fileTag }) =>
+    fileTag && !tags.some(({ process }) => process === key) ? { process: key, tag: fileTag } : [],
+  );
+  return { ...options, tags: [...own, ...tags] };
+}

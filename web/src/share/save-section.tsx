@@ -1,0 +1,160 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../../wasm/api/error.ts';
+import type { ModuleRow, Overview } from '../../../wasm/api/types.ts';
+import { saveFile } from '../browser.ts';
+import { Icon } from '../components/icon.tsx';
+import { Message } from '../components/message.tsx';
+import { Engine } from '../engine/engine.ts';
+import { baseName, counted, formatBytes, formatDuration } from '../format.ts';
+import { describeMeasure, measureOf } from '../state/measures.ts';
+import type { Run } from '../state/run.ts';
+import type { ViewProps } from '../views/registry.ts';
+import { savedPage } from './saved-page.ts';
+
+const MOST_LISTED = 500;
+
+interface Contents {
+  file: File;
+  overview: Overview;
+  modules: ModuleRow[];
+}
+
+interface Prepared {
+  page: File;
+  contents: Contents[];
+}
+
+/** Reads the profile back, so that the preview is of what the file really holds. */
+async function contentsOf(run: Run): Promise<Contents> {
+  const file = new File([await run.pprof()], `${baseName(run.file.name)}.pb.gz`);
+  const engine = new Engine();
+  try {
+    await engine.call('add', { file });
+    const overview = await engine.query('overview', {});
+    return { file, overview, modules: (await engine.query('modules', {})).modules };
+  } finally {
+    engine.close();
+  }
+}
+
+async function prepare(runs: readonly Run[], { workspace, run }: ViewProps): Promise<Prepared> {
+  const contents = await Promise.all(runs.map(contentsOf));
+  const page = await savedPage({
+    profiles: contents.map(({ file }) => file),
+    view: runs.length < 2 && workspace.view.peek() === 'compare' ? null : workspace.view.peek(),
+    showsBase: runs.length > 1 && runs[0] === run,
+  });
+  const name = runs.map(({ file }) => baseName(file.name)).join('-vs-');
+  return { page: new File([page], `${name}.html`, { type: page.type }), contents };
+}
+
+function Names({ title, names }: { title: string; names: string[] }): JSX.Element | null {
+  if (names.length === 0) return null;
+  const distinct = [...new Set(names)];
+  return (
+    <details>
+      <summary>{title}</summary>
+      <p class="muted">
+        {distinct.slice(0, MOST_LISTED).join(', ')}
+        {distinct.length > MOST_LISTED && ` and ${distinct.length - MOST_LISTED} more`}
+      </p>
+    </details>
+  );
+}
+
+function Preview({ file, overview, modules }: Contents): JSX.Element {
+  const { processes, warnings } = overview;
+  const threads = processes.flatMap((process) => process.threads.map(({ name }) => name));
+  const tagged = processes.filter(({ tag }) => tag);
+  const what = overview.writtenWith?.threadTime
+    ? 'Thread time, by state'
+    : describeMeasure(measureOf(overview), overview.total);
+  return (
+    <div class="share-preview">
+      <strong>{file.name}</strong>
+      <p class="muted">
+        {what}
+        {overview.durationNs > 0 && `, over ${formatDuration(overview.durationNs)}`}
+      </p>
+      <p>Tags: {tagged.map(({ tag }) => tag).join(', ') || 'none'}</p>
+      <Names
+        title={counted(processes.length, 'process', 'processes')}
+        names={processes.map(({ frame }) => frame)}
+      />
+      <Names
+        title={counted(threads.length, 'thread')}
+        names={threads.map((name) => name ?? 'unnamed')}
+      />
+      <Names title={counted(modules.length, 'module')} names={modules.map(({ name }) => name)} />
+      <Names title={counted(warnings.length, 'warning')} names={warnings} />
+    </div>
+  );
+}
+
+export function SaveSection(props: ViewProps): JSX.Element {
+  const { workspace, run } = props;
+  const [withBoth, setWithBoth] = useState(true);
+  const [prepared, setPrepared] = useState<Prepared | 'busy' | Error | null>(null);
+  const runs = withBoth ? workspace.runs.value : [run];
+  const subject = JSON.stringify([
+    workspace.view.value,
+    runs.map((each) => [each.id, each.options.value, each.companions.value.length]),
+  ]);
+  // A preview must never be of something other than what would be saved.
+  useEffect(() => setPrepared(null), [subject]);
+  useEffect(() => {
+    if (prepared !== 'busy') return;
+    let wanted = true;
+    prepare(runs, props).then(
+      (done) => wanted && setPrepared(done),
+      (error: unknown) => wanted && setPrepared(new Error(messageOf(error))),
+    );
+    return (): void => {
+      wanted = false;
+    };
+  }, [prepared]);
+
+  return (
+    <>
+      <h3>One file</h3>
+      <p class="muted">
+        This viewer with the ticked processes, their tags and the range. It opens from disk or a
+        mail attachment, with no network.
+      </p>
+      {workspace.runs.value.length > 1 && (
+        <label class="share-actions">
+          <input
+            type="checkbox"
+            checked={withBoth}
+            onChange={(event) => setWithBoth(event.currentTarget.checked)}
+          />
+          Include both runs
+        </label>
+      )}
+      <button type="button" aria-busy={prepared === 'busy'} onClick={() => setPrepared('busy')}>
+        {prepared === 'busy' ? 'Preparing…' : 'Save as HTML…'}
+      </button>
+      {prepared instanceof Error && <Message kind="error">{prepared.message}</Message>}
+      {prepared && typeof prepared === 'object' && 'page' in prepared && (
+        <section class="share-contents" aria-label="What the file contains">
+          {prepared.contents.map((contents, index) => (
+            <Preview key={index} {...contents} />
+          ))}
+          <p class="muted">
+            Also in it: pids, call stacks, and the function and source file names known now. Not in
+            it: command lines, program folders, page titles and timestamps.
+          </p>
+          <button
+            type="button"
+            class="primary"
+            onClick={() => saveFile(prepared.page.name, prepared.page)}
+          >
+            <Icon name="download" />
+            Save the file ({formatBytes(prepared.page.size)})
+          </button>
+        </section>
+      )}
+    </>
+  );
+}
