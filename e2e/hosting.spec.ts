@@ -135,7 +135,9 @@ test('a missing file and a login are explained, and signing in is enough', async
     await app.page.goto(`${site.page}#trace=${address}`);
     await expect(app.page.getByRole('alert')).toContainText(message);
   }
-  await app.page.context().addCookies([{ name: 'session', value: '1', url: new URL(site.page).origin }]);
+  await app.page
+    .context()
+    .addCookies([{ name: 'session', value: '1', url: new URL(site.page).origin }]);
   await app.button('Try again').click();
   await expect(app.row(titleOf('gpu'))).toContainText(ms(RUN.process('gpu').cpuNs));
 });

@@ -27,9 +27,9 @@ test('the single file saves both runs, and the saved page saves one of them agai
   const table = await author.grid.getByRole('row').allTextContents();
 
   const reader = await visit(await author.saveHtml());
+  await reader.button('Share').click();
   await expect(reader.grid.getByRole('row')).toHaveText(table);
   await expect(reader.page.locator('img')).toHaveCount(0);
-  await reader.button('Share').click();
   await reader.page.getByLabel('Include both runs').uncheck();
   await reader.button('Save as HTML…').click();
 

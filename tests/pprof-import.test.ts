@@ -2,16 +2,16 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import {
-  Function as PprofFunction,
   Line,
   Location,
+  Function as PprofFunction,
   Profile,
   Sample,
   StringTable,
   ValueType,
 } from 'pprof-format';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { Options, Overview, Trace } from '../wasm/api/index.ts';
+import { argumentsFor, type Options, type Overview, type Trace } from '../wasm/api/index.ts';
 import { ROOT } from './support/paths';
 import { decodePprof, folded, rootTotals } from './support/pprof';
 import { goPprof, goPprofTop, inFolder, runCli } from './support/programs';
@@ -72,7 +72,10 @@ describe('our own profile', () => {
     const before = overview(original, { tags });
     const after = overview(await openTrace(tagged));
     expect(kept(after)).toEqual(kept(before));
-    expect(processRow(after, meet.pid)).toMatchObject({ chromeType: 'renderer', cpuNs: meet.cpuNs });
+    expect(processRow(after, meet.pid)).toMatchObject({
+      chromeType: 'renderer',
+      cpuNs: meet.cpuNs,
+    });
     expect(after).toMatchObject({
       format: 'pprof',
       hasTimestamps: false,
@@ -102,6 +105,8 @@ describe('our own profile', () => {
   test('refuses a time range, and thread time that it does not hold', async () => {
     const reopened = await openTrace(tagged);
     expect(() => reopened.pprof({ timeEnd: 0.5 })).toThrow(/has no timestamps/);
+    expect(() => reopened.query('strips')).toThrow(/has no timestamps/);
+    expect(() => reopened.query('thread', { thread: 1 })).toThrow(/has no timestamps/);
     expect(() => reopened.pprof({ threadTime: true })).toThrow(/not the stacks of the waits/);
   });
 
@@ -114,6 +119,16 @@ describe('our own profile', () => {
       expect(runCli(['in.pb.gz'], { cwd }).status).toBe(0);
       expect(same(readFileSync(join(cwd, 'profile.pb.gz')), tagged)).toBe(true);
     });
+  });
+});
+
+test('the suggested command turns off what a profile was written with', async () => {
+  const bytes = original.pprof({ includeProcessIds: true });
+  const { writtenWith } = overview(await openTrace(bytes));
+  const options = { ...writtenWith, includeProcessIds: false };
+  inFolder({ 'in.pb.gz': bytes }, (cwd) => {
+    runCli(argumentsFor(options, ['in.pb.gz'], 'out.pb.gz', writtenWith), { cwd });
+    expect(same(readFileSync(join(cwd, 'out.pb.gz')), original.pprof())).toBe(true);
   });
 });
 

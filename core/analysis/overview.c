@@ -87,12 +87,10 @@ void thread_frame(const Overview *overview, ThreadId thread, Buffer *out) {
 }
 
 /* An option that is not given leaves a profile as it was written. */
-static void keep_summed_defaults(const Summed *summed, Options *options) {
-  if (options->range.start > 0 || options->range.end != TIME_AFTER) {
-    context_fail(options->context, TD_USAGE,
-                 "A pprof profile has no timestamps, so it cannot be cut to a time range. Open the "
-                 "trace that it was made from.");
-  }
+static void keep_summed_defaults(const Trace *trace, Options *options) {
+  const Summed *summed = &trace->summed;
+  if (options->range.start > 0 || options->range.end != TIME_AFTER)
+    trace_needs_times(trace, "be cut to a time range");
   bool keeps_ids = options->tags.count == 0;
   options->thread_ids =
       option_bool(options, "includeProcessAndThreadIds", keeps_ids && summed->has_thread_ids);
@@ -111,7 +109,7 @@ static void keep_summed_defaults(const Summed *summed, Options *options) {
 bool overview_build(Overview *overview, const Trace *trace, Options *options) {
   Context *context = trace->context;
   *overview = (Overview){trace, context, options, .scratch.context = context};
-  if (trace->summed.is_summed) keep_summed_defaults(&trace->summed, options);
+  if (trace->summed.is_summed) keep_summed_defaults(trace, options);
   overview->event = choose_event(overview);
   overview->processes = NEW(context, ProcessView, trace->processes.count);
   overview->threads = NEW(context, ThreadView, trace->threads.count);
@@ -121,8 +119,7 @@ bool overview_build(Overview *overview, const Trace *trace, Options *options) {
 
   for (ProcessId id = 0; id < trace->processes.count; id++) {
     overview->processes[id].name = process_name(trace, trace_process(trace, id));
-    overview->processes[id].tag =
- trace_text(trace, keeps_tags ? trace_process(trace, id)->tag : 0);
+    overview->processes[id].tag = trace_text(trace, keeps_tags ? trace_process(trace, id)->tag : 0);
   }
   overview_measure(overview);
   overview_select(overview);

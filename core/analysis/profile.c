@@ -48,9 +48,9 @@ LOOP_BODY static void add_block_of_samples(Profile *profile, const bool *include
         !range_holds(range, sample->time)) {
       continue;
     }
-    ProfileEntry entry = {sample->thread,
-                          shown_stack(&profile->stacks, stack_slot_get(&sample->stack)),
-                          .state = STATE_UNKNOWN, .count = event_count(event, i), .value = event_weight(event, i)};
+    ProfileEntry entry = {
+        sample->thread, shown_stack(&profile->stacks, stack_slot_get(&sample->stack)),
+        .state = STATE_UNKNOWN, .count = event_count(event, i), .value = event_weight(event, i)};
     if (profile->is_thread_time) {
       const Timeline *timeline = &trace_thread(overview->trace, sample->thread)->timeline;
       entry.state = STATE_RUNNING;

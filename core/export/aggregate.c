@@ -30,16 +30,19 @@ static void put_text(Writer *writer, Bytes text) {
   buffer_append(&writer->output->buffer, text);
 }
 
-/* A pprof's records are sums of samples, whose number only its interval can tell. */
-static bool is_summed(const Writer *writer) { return !strcmp(writer->trace->format->id, "pprof"); }
+/* A pprof's records are sums of samples. Unless it notes their number, only its interval can tell.
+ */
+static bool lacks_counts(const Writer *writer) {
+  return writer->trace->summed.is_summed && !writer->trace->summed.has_sample_counts;
+}
 
 static bool counts_samples(const Writer *writer) {
   const Event *event = writer->overview.event;
-  return !is_summed(writer) || (event->kind != EVENT_COUNT && event->interval_ns > 0);
+  return !lacks_counts(writer) || (event->kind != EVENT_COUNT && event->interval_ns > 0);
 }
 
 static uint64_t samples_of(const Writer *writer, const ProfileEntry *entry) {
-  if (!is_summed(writer) || !counts_samples(writer)) return entry->count;
+  if (!lacks_counts(writer) || !counts_samples(writer)) return entry->count;
   uint64_t interval = (uint64_t)writer->overview.event->interval_ns;
   return MAX(1, ((uint64_t)entry->value + interval / 2) / interval);
 }
@@ -60,12 +63,6 @@ static void put_recording(Writer *writer) {
   const Event *event = writer->overview.event;
   const Options *options = writer->overview.options;
   TimeRange range = overview_range(&writer->overview);
-  int64_t lost = 0;
-  for (uint32_t i = 0; i < trace->losses.count; i++) {
-    const LossCount *counted = &trace->losses.items[i];
-    if (counted->loss->by_recorder)
-      lost = add_saturating(lost, (int64_t)MIN(counted->count, (uint64_t)INT64_MAX));
-  }
   put_text(writer, bytes_of(trace->format->title));
   put_text(writer, trace_text(trace, event->name));
   put_number(writer, event->kind);
@@ -73,7 +70,7 @@ static void put_recording(Writer *writer) {
   put_number(writer, trace->duration > 0 ? (uint64_t)(range.end - range.start) : 0);
   put_number(writer, (uint64_t)sampled_span(event, range));
   put_number(writer, trace->cpu_count);
-  put_number(writer, (uint64_t)lost);
+  put_number(writer, (uint64_t)trace_lost_events(trace));
   put_number(writer, (trace->is_partial ? TRAIT_PARTIAL : 0U) |
                          (counts_samples(writer) ? TRAIT_COUNTS_SAMPLES : 0U) |
                          (options->split_chrome_processes ? TRAIT_SPLIT : 0U) |

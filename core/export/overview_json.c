@@ -162,7 +162,8 @@ static void put_written_with(JsonWriter *json, const Summed *summed) {
   if (summed->has_thread_ids) json_put_bool(json, "includeProcessAndThreadIds", true);
   if (summed->has_inlined_functions) json_put_bool(json, "includeInlinedFunctions", true);
   if (summed->has_waits) json_put_bool(json, "threadTime", true);
-  if (summed->source) json_put_cstring(json, "unknownFrames", summed->has_stand_ins ? "module" : "bare");
+  if (summed->source)
+    json_put_cstring(json, "unknownFrames", summed->has_stand_ins ? "module" : "bare");
   json_end_object(json);
 }
 

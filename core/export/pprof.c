@@ -50,7 +50,8 @@ static void put_columns(PprofWriter *writer) {
     last = BYTES("wall");
   } else if (event->kind == EVENT_COUNT) {
     last = trace_text(writer->trace, event->name);
-    column.unit = pprof_string(writer, event->unit ? trace_text(writer->trace, event->unit) : BYTES("count"));
+    column.unit =
+        pprof_string(writer, event->unit ? trace_text(writer->trace, event->unit) : BYTES("count"));
   }
   column.type = pprof_string(writer, last);
   pprof_put_message(writer, pprof_Profile_sample_type_tag, pprof_ValueType_fields, &column);

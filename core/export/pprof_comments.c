@@ -18,9 +18,10 @@ static Bytes amount(PprofWriter *writer, int64_t value) {
 
 static void put_share(PprofWriter *writer, Bytes who, int64_t value) {
   Bytes figure = amount(writer, value);
-  pprof_put_comment(writer, overview_printf(writer->overview, "# %.*s: %.*s (%.2f%%)", BYTES_ARGS(who),
-                                      BYTES_ARGS(figure),
-                                      100.0 * (double)value / (double)writer->profile->total));
+  pprof_put_comment(
+      writer,
+      overview_printf(writer->overview, "# %.*s: %.*s (%.2f%%)", BYTES_ARGS(who),
+                      BYTES_ARGS(figure), 100.0 * (double)value / (double)writer->profile->total));
 }
 
 /* Adds up the entries from `*at` that are of one thread, or of one process. */
@@ -57,16 +58,17 @@ static void put_shares(PprofWriter *writer) {
 
 static void put_total(PprofWriter *writer, const char *name, int64_t value) {
   Bytes figure = amount(writer, value);
-  pprof_put_comment(writer, overview_printf(writer->overview, "%s: %.*s", name, BYTES_ARGS(figure)));
+  pprof_put_comment(writer,
+                    overview_printf(writer->overview, "%s: %.*s", name, BYTES_ARGS(figure)));
 }
 
 void pprof_put_comments(PprofWriter *writer) {
   static const char *const totals[] = {"CPU time", "Sampled wall time", "Total"};
   Overview *overview = writer->overview;
   pprof_put_comment(writer, overview_printf(overview, "Source: %.*s, converted by tracedrop",
- BYTES_ARGS(pprof_source(writer->trace))));
+                                            BYTES_ARGS(pprof_source(writer->trace))));
   pprof_put_comment(writer, overview_printf(overview, "Wall time: %.2f ms",
-                                      (double)range_length(overview_range(overview)) / 1e6));
+                                            (double)range_length(overview_range(overview)) / 1e6));
   if (writer->profile->is_thread_time) {
     const Activity *all = &overview->selected;
     put_total(writer, "CPU time",

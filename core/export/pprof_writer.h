@@ -33,7 +33,8 @@ static inline int64_t pprof_string(PprofWriter *writer, Bytes text) {
 
 /* The format that the samples were first recorded in. */
 static inline Bytes pprof_source(const Trace *trace) {
-  return trace->summed.source ? trace_text(trace, trace->summed.source) : bytes_of(trace->format->title);
+  return trace->summed.source ? trace_text(trace, trace->summed.source)
+                              : bytes_of(trace->format->title);
 }
 
 void pprof_put_samples(PprofWriter *writer);  /* pprof_samples.c */

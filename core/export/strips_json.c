@@ -28,6 +28,7 @@ static void put_strips(JsonWriter *json, const Strips *strips) {
 }
 
 void query_strips(const Trace *trace, Options *options, Output *output) {
+  if (!trace_needs_times(trace, "show activity over time")) return;
   Overview overview;
   if (overview_build(&overview, trace, options)) {
     Strips strips;

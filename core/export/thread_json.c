@@ -113,7 +113,7 @@ void query_thread(const Trace *trace, Options *options, Output *output) {
   ThreadId thread = counting_option(options, "thread", 0, trace->threads.count - 1);
   uint32_t buckets = counting_option(options, "buckets", USUAL_BUCKETS, MOST_BUCKETS);
   uint32_t waits = counting_option(options, "waits", USUAL_WAITS, MOST_WAITS);
-  if (!context_ok(trace->context)) return;
+  if (!context_ok(trace->context) || !trace_needs_times(trace, "show single waits")) return;
   Overview overview;
   ThreadDetail detail = {.overview = &overview};
   if (overview_build(&overview, trace, options) &&

@@ -114,9 +114,18 @@ int64_t trace_lost_events(const Trace *trace) {
   return lost;
 }
 
+bool trace_needs_times(const Trace *trace, const char *purpose) {
+  return !trace->summed.is_summed ||
+         context_fail(trace->context, TD_USAGE,
+                      "A pprof profile has no timestamps, so it cannot %s. Open the trace that it "
+                      "was made from.",
+                      purpose);
+}
+
 ThreadSums *summed_thread(Trace *trace, ThreadId thread) {
   while (trace->summed.threads.count <= thread) {
-    if (!VEC_PUSH(trace->context, &trace->summed.threads, (ThreadSums){.open_state = STATE_UNKNOWN}))
+    if (!VEC_PUSH(trace->context, &trace->summed.threads,
+                  (ThreadSums){.open_state = STATE_UNKNOWN}))
       return NULL;
   }
   return &trace->summed.threads.items[thread];

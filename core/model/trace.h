@@ -210,8 +210,8 @@ typedef struct {
  * sums stand in for its threads' timelines. */
 typedef struct {
   bool is_summed;
-  bool has_sample_counts; /* In `threads`. */
-  bool has_waits;         /* In `states`. */
+  bool has_sample_counts;  /* In `threads`. */
+  bool has_waits;          /* In `states`. */
   VEC(ThreadSums) threads; /* By id. It may end early. */
   VEC(StateSum) states;
   EventId event;   /* The one to show first. */
@@ -279,6 +279,8 @@ StringId trace_printf(Trace *trace, const char *format, ...) PRINTF_LIKE(2);
 
 /* Made if it is new. NULL when memory ran out. */
 ThreadSums *summed_thread(Trace *trace, ThreadId thread);
+/* Fails on a summed trace. `purpose` follows "it cannot". */
+bool trace_needs_times(const Trace *trace, const char *purpose);
 /* The events that the recorder lost. */
 int64_t trace_lost_events(const Trace *trace);
 

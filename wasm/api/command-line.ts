@@ -28,21 +28,25 @@ const QUOTE: Record<Shell, (word: string) => string> = {
 };
 
 function wordsFor(spec: OptionSpec, text: string): string[] {
-  if (spec.type === 'switch') return [`--${text === 'true' ? spec.flag : spec.offFlag}`];
+  if (spec.type === 'switch')
+    return [`--${text === 'true' ? spec.flag : (spec.offFlag ?? `${spec.flag}=false`)}`];
   if (text.startsWith('-')) return [`--${spec.flag}=${text}`];
   return [spec.shortFlag ? `-${spec.shortFlag}` : `--${spec.flag}`, text];
 }
 
-/** The program's arguments, unquoted. */
+/** The program's arguments, unquoted. `writtenWith` is the overview's, when the input is a pprof. */
 export function argumentsFor(
   options: Options,
   fileNames: readonly string[],
   outputFileName?: string,
+  writtenWith?: Options,
 ): string[] {
   const asPath = (name: string): string => (name.startsWith('-') ? `./${name}` : name);
   return [
     ...(outputFileName ? ['-o', asPath(outputFileName)] : []),
-    ...OPTIONS.flatMap((spec) => optionTexts(options, spec).flatMap((t) => wordsFor(spec, t))),
+    ...OPTIONS.flatMap((spec) =>
+      optionTexts(options, spec, writtenWith).flatMap((t) => wordsFor(spec, t)),
+    ),
     ...fileNames.map(asPath),
   ];
 }
@@ -57,6 +61,10 @@ export function commandLineFor(
   fileNames: readonly string[],
   shell: Shell = 'posix',
   outputFileName?: string,
+  writtenWith?: Options,
 ): string {
-  return quoted(['tracedrop', ...argumentsFor(options, fileNames, outputFileName)], shell);
+  return quoted(
+    ['tracedrop', ...argumentsFor(options, fileNames, outputFileName, writtenWith)],
+    shell,
+  );
 }

@@ -221,8 +221,11 @@ export function withOption(options: Options, spec: OptionSpec, text: string): Op
   return { ...options, [spec.name]: isList(spec) ? [...earlier, value] : value };
 }
 
-/** The texts from which `withOption` makes this option again. None if it changes nothing. */
-export function optionTexts(options: Options, spec: OptionSpec): string[] {
+/**
+ * The texts from which `withOption` makes this option again. None if it changes nothing.
+ * `defaults` are those that differ from the table's, such as a pprof's `writtenWith`.
+ */
+export function optionTexts(options: Options, spec: OptionSpec, defaults: Options = {}): string[] {
   if (spec.type === 'pids') return options.pids ?? [];
   if (spec.type === 'tags') {
     // An empty tag undoes earlier ones for its process, and has no text of its own.
@@ -234,6 +237,7 @@ export function optionTexts(options: Options, spec: OptionSpec): string[] {
   }
   const value = options[spec.name];
   // Giving the default filter is not the same as giving none: only the latter falls back to all.
-  const isDefault = value === spec.default && spec.name !== 'processFilter';
+  const isDefault =
+    value === (defaults[spec.name] ?? spec.default) && spec.name !== 'processFilter';
   return value === undefined || isDefault ? [] : [String(value)];
 }

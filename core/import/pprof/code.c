@@ -4,7 +4,8 @@
 #include "import/pprof/pprof.h"
 
 enum { MOST_INLINED = 256 };
-static const Loss deep_inlining = {"Inlined functions dropped past 256 at one address", NULL, false};
+static const Loss deep_inlining = {"Inlined functions dropped past 256 at one address", NULL,
+                                   false};
 
 static bool is_windows_image(Bytes name) {
   return bytes_ends_loosely(name, BYTES(".dll")) || bytes_ends_loosely(name, BYTES(".exe")) ||
@@ -89,7 +90,8 @@ FrameId pprof_frame(PprofReader *reader, uint32_t row, bool is_return) {
   if (!added) return 0;
   *added = frame;
   /* Lines are shown as they are, where a recorded name would be demangled. */
-  if (count > 1 || (count && reader->facts.is_ours)) frame_set_lines(trace, id, lines, count, false);
+  if (count > 1 || (count && reader->facts.is_ours))
+    frame_set_lines(trace, id, lines, count, false);
   return reader->frames[row] = id;
 }
 

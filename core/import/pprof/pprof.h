@@ -61,11 +61,11 @@ typedef struct {
   Facts facts;
 
   StringId *string_ids;
-  ModuleId *modules;          /* By row of `mappings`. */
-  FrameId *frames;            /* By row of `locations`. */
-  VEC(uint32_t) stack;        /* The current record's rows of `locations`, leaf first. */
-  VEC(int64_t) values;        /* The current record's. */
-  bool has_root_frames;       /* Without labels, as EtwToPprof writes. */
+  ModuleId *modules;    /* By row of `mappings`. */
+  FrameId *frames;      /* By row of `locations`. */
+  VEC(uint32_t) stack;  /* The current record's rows of `locations`, leaf first. */
+  VEC(int64_t) values;  /* The current record's. */
+  bool has_root_frames; /* Without labels, as EtwToPprof writes. */
   Map processes, threads;
 } PprofReader;
 

@@ -59,9 +59,8 @@ static bool take_id(Bytes *name, uint32_t *id) {
 
 static void name_process(Trace *trace, Process *process, Bytes frame, StringId tag) {
   Bytes name = frame;
-  Bytes suffix = trace_text(trace, tag ? trace_printf(trace, " (%.*s)",
-                                                      BYTES_ARGS(trace_text(trace, tag)))
-                                       : 0);
+  Bytes suffix = trace_text(
+      trace, tag ? trace_printf(trace, " (%.*s)", BYTES_ARGS(trace_text(trace, tag))) : 0);
   if (tag && bytes_ends(frame, suffix)) {
     name.size -= suffix.size;
     process->tag = tag;

@@ -87,7 +87,7 @@ export function RunScreen(props: ViewProps): JSX.Element {
       <Progress run={run} />
       <Trouble run={run} />
       {isOfOne && <TraceSummary {...props} />}
-      {isOfOne && <TraceStrip run={run} overview={overview} />}
+      {isOfOne && overview.hasTimestamps && <TraceStrip run={run} overview={overview} />}
       <div class="view-bar">
         <Tabs
           views={views}

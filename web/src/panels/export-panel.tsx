@@ -7,6 +7,7 @@ import { DraftInput } from '../components/draft-input.tsx';
 import { TAGS_EXCLUDE_IDS } from '../components/tag-box.tsx';
 import { counted } from '../format.ts';
 import { exportOf, shell } from '../state/export.ts';
+import { hasWaitStacks } from '../state/measures.ts';
 import type { ViewProps } from '../views/registry.ts';
 
 /** The table and the bar above it have controls for these. Any other option appears here by itself. */
@@ -31,8 +32,11 @@ function obstacleTo({ name }: OptionSpec, { run, overview }: ViewProps): string 
   if (isIdOption && run.tags.value.length > 0)
     return `${TAGS_EXCLUDE_IDS} Remove the tags to use this.`;
   const hasWallTime =
-    overview.scheduling !== 'none' || overview.events.some(({ kind }) => kind === 'wall');
-  return name === 'threadTime' && !hasWallTime ? 'This trace has no context switches.' : null;
+    hasWaitStacks(overview) || overview.events.some(({ kind }) => kind === 'wall');
+  if (name !== 'threadTime' || hasWallTime) return null;
+  return overview.hasTimestamps
+    ? 'This trace has no context switches.'
+    : 'This profile was saved without thread time.';
 }
 
 function OptionField({ spec, ...props }: ViewProps & { spec: OptionSpec }): JSX.Element {

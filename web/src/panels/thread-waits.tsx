@@ -196,6 +196,6 @@ function WaitsOfThread({ id, ...props }: DetailProps & { id: number }): JSX.Elem
 /** The selected thread's states over time, its reasons for blocking, and its longest waits. */
 export function ThreadWaits(props: DetailProps): JSX.Element | null {
   const { run, thread } = props;
-  if (!thread?.lifeNs) return null;
+  if (!thread?.lifeNs || !props.overview.hasTimestamps) return null;
   return <WaitsOfThread key={`${run.id} ${thread.id}`} {...props} id={thread.id} />;
 }

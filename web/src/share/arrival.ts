@@ -116,7 +116,10 @@ export class Arrival {
     const link = parseLink(location.hash);
     if (!link) return;
     if (link.ignored.length > 0)
-      notices.show('warning', `Not understood in the link, and ignored: ${link.ignored.join(', ')}.`);
+      notices.show(
+        'warning',
+        `Not understood in the link, and ignored: ${link.ignored.join(', ')}.`,
+      );
     const foreign = link.runs
       .flatMap(({ address, companions }) => [address, ...companions].map(urlOf))
       .filter(({ origin }) => origin !== location.origin)
@@ -132,7 +135,10 @@ export class Arrival {
   ): Promise<Run[]> {
     const workspace = this.#workspace;
     workspace.cancel();
-    const opened = arriving.map((each) => ({ ...each, run: new Run(each.file, workspace.notices) }));
+    const opened = arriving.map((each) => ({
+      ...each,
+      run: new Run(each.file, workspace.notices),
+    }));
     const runs = opened.map(({ run }) => run);
     workspace.loading.value = runs;
     const isWanted = (): boolean => workspace.loading.peek() === runs;

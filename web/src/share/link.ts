@@ -37,7 +37,10 @@ function encode(text: string): string {
     .replace(/%2F|%3A/g, decodeURIComponent);
 }
 
-function pairsOf({ address, companions, options, defaults }: LinkedRun, { key, prefix }: Side): string[] {
+function pairsOf(
+  { address, companions, options, defaults }: LinkedRun,
+  { key, prefix }: Side,
+): string[] {
   return [
     `${key}=${encode(address)}`,
     ...companions.map((each) => `${prefix}with=${encode(each)}`),

@@ -18,7 +18,13 @@ export const exportOf = perRun((run) => {
     const inputs = [run.file, ...run.companions.value].map((file) => file.name);
     return nothingTicked.value
       ? null
-      : commandLineFor(run.options.value, inputs, shell.value, fileName.value);
+      : commandLineFor(
+          run.options.value,
+          inputs,
+          shell.value,
+          fileName.value,
+          run.overview.value?.writtenWith,
+        );
   });
   return { typedName, fileName, nothingTicked, command };
 });

@@ -33,6 +33,11 @@ export function stateNs(figures: Figures, state: State): number | null {
   return closed == null ? null : closed + openNs(figures, state);
 }
 
+/** A pprof may know each thread's totals, and yet hold only the stacks of samples. */
+export function hasWaitStacks({ scheduling, writtenWith }: Overview): boolean {
+  return writtenWith ? writtenWith.threadTime === true : scheduling !== 'none';
+}
+
 /** The figure that ranks processes. */
 export interface Measure {
   /** `CPU`, `Wall` or the event's name. Only CPU time is ever called CPU. */

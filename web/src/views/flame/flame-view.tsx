@@ -4,7 +4,7 @@ import type { Flame, FlameOptions } from '../../../../wasm/api/flame-types.ts';
 import { IconButton } from '../../components/icon.tsx';
 import { SearchBox } from '../../components/search-box.tsx';
 import { counted } from '../../format.ts';
-import { measureOf } from '../../state/measures.ts';
+import { hasWaitStacks, measureOf } from '../../state/measures.ts';
 import { useQuery } from '../../state/use-query.ts';
 import type { ViewProps } from '../registry.ts';
 import { describeAmount, formatWithUnit } from './amounts.ts';
@@ -24,15 +24,18 @@ const STATE_TITLES = {
 function MeasurePicker({ run, overview }: ViewProps): JSX.Element {
   const { state } = flameStateOf(run);
   const { name, unit } = measureOf(overview);
-  const hasStates = overview.scheduling !== 'none';
+  const hasStates = hasWaitStacks(overview);
+  const whyNot = overview.hasTimestamps
+    ? 'The trace has no context switches'
+    : 'The profile was saved without thread time';
   return (
     <select
       aria-label="Measure"
-      title={hasStates ? 'Also sets what the download holds' : 'The trace has no context switches'}
+      title={hasStates ? 'Also sets what the download holds' : whyNot}
       value={run.options.value.threadTime && name !== 'Wall' ? state.value : 'samples'}
       onChange={({ currentTarget: { value } }) => {
         if (value !== 'samples') state.value = value as keyof typeof STATE_TITLES;
-        run.setOptions({ threadTime: value !== 'samples' || undefined });
+        run.setOptions({ threadTime: value !== 'samples' });
       }}
     >
       <option value="samples">{unit ? `${name} time` : name}</option>

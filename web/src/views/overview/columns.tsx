@@ -177,7 +177,9 @@ export function overviewColumns({
         ),
     },
     ...measureColumns(overview),
-    ...(measureOf(overview).of(overview.total) === null ? [] : [stripColumn(run, overview)]),
+    ...(!overview.hasTimestamps || measureOf(overview).of(overview.total) === null
+      ? []
+      : [stripColumn(run, overview)]),
     ...(overview.scheduling === 'none' ? [] : schedulingColumns(overview)),
   ];
 }
