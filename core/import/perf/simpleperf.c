@@ -116,9 +116,10 @@ static StringId name_of(const Perf *perf, const Frame *frame) {
   const Module *module = &perf->trace->modules.items[frame->module];
   uint32_t number = map_get(&perf->table_by_module, frame->module);
   uint64_t address = frame->address;
-  const PerfTable *table = number ? &perf->tables.items[number - 1] : NULL;
-  if (table && table->type == TABLE_ELF && module->addressing == ADDRESS_FILE_OFFSET)
-    address += table->lowest_address - table->lowest_offset;
+  if (number && module->addressing == ADDRESS_FILE_OFFSET) {
+    const PerfTable *table = &perf->tables.items[number - 1];
+    if (table->type == TABLE_ELF) address += table->lowest_address - table->lowest_offset;
+  }
   StringId name = simpleperf_symbol_at(perf, number, address);
   bool is_kernel = frame->module && module->addressing == ADDRESS_ABSOLUTE && !module->pid;
   return name || !is_kernel ? name : simpleperf_symbol_at(perf, perf->kallsyms_table, address);
