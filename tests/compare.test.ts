@@ -203,6 +203,7 @@ test('the flame graph holds what only one run has, and zooms', async () => {
     [4, 'gone', 0, 0.1, 10, 0],
     [4, 'new', 0.1, 0.3, 0, 30],
   ]);
+  expect(boxes.map(({ parent }) => parent)).toEqual([0, 0, 1, 2, 2, 3, 3]);
   const zoom = [...boxes.slice(1, 4).map(({ key }) => key), 'no such box'];
   const zoomed = runs.flame({ zoom, widths: 'after' });
   expect(zoomed.zoomDepth).toBe(3);

@@ -167,6 +167,7 @@ static void query_flame(Comparison *comparison, Options *options, Output *output
     const DiffBox *box = &flame.boxes.items[i];
     json_begin_object(json, NULL);
     json_put_int(json, "depth", box->depth);
+    json_put_int(json, "parent", box->parent);
     json_put_double(json, "start", box->start);
     json_put_double(json, "width", box->width);
     put_string(&writer, "key", box->key);

@@ -112,6 +112,8 @@ export interface DiffFlameOptions extends CompareOptions {
 
 export interface DiffBox extends Figures {
   depth: number;
+  /** An index into the boxes. The root's is its own. */
+  parent: number;
   /** Shares of the zoomed box. */
   start: number;
   width: number;

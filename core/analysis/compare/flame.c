@@ -81,10 +81,11 @@ static ComparedFunction names_of(const Builder *builder, uint32_t id) {
   return (ComparedFunction){0, name, name};
 }
 
-static void add_box(Builder *builder, uint32_t id, uint32_t depth, double start, double width) {
+static void add_box(Builder *builder, uint32_t id, uint32_t parent, double start, double width) {
+  uint32_t depth = id ? builder->flame->boxes.items[parent].depth + 1 : 0;
   ComparedFunction names = names_of(builder, id);
   const Cost *costs = builder->nodes.items[id].costs;
-  DiffBox box = {depth, start, width, names.key, names.name, names.module, {costs[0], costs[1]}};
+  DiffBox box = {depth, parent, start, width, names.key, names.name, names.module, {costs[0], costs[1]}};
   VEC_PUSH(builder->context, &builder->flame->boxes, box);
 }
 
@@ -99,9 +100,9 @@ static uint32_t follow_zoom(Builder *builder, const Options *options) {
     uint32_t child = first_child_of(builder, id);
     while (child && names_of(builder, child).key != key)
       child = builder->nodes.items[child].next_sibling;
-    if (!child || width_of(builder, child) == 0) break;
+    if (!child || width_of(builder, child) == 0 || !context_ok(builder->context)) break;
     id = child;
-    add_box(builder, id, ++builder->flame->zoom_depth, 0, 1);
+    add_box(builder, id, builder->flame->zoom_depth++, 0, 1);
   }
   return id;
 }
@@ -119,7 +120,7 @@ static void draw_below(Builder *builder, uint32_t zoomed) {
   double whole = width_of(builder, zoomed);
   VEC_PUSH(context, &builder->drawn, zoomed);
   for (uint32_t at = 0; at < builder->drawn.count && context_ok(context); at++) {
-    DiffBox parent = builder->flame->boxes.items[builder->flame->zoom_depth + at];
+    uint32_t parent = builder->flame->zoom_depth + at;
     uint32_t first = builder->drawn.count;
     for (uint32_t id = first_child_of(builder, builder->drawn.items[at]); id;
          id = builder->nodes.items[id].next_sibling) {
@@ -127,10 +128,10 @@ static void draw_below(Builder *builder, uint32_t zoomed) {
     }
     sort_stable(context, builder->drawn.items + first, builder->drawn.count - first,
                 sizeof(uint32_t), by_name, builder);
-    double start = parent.start;
+    double start = builder->flame->boxes.items[parent].start;
     for (uint32_t i = first; i < builder->drawn.count; i++) {
       double width = width_of(builder, builder->drawn.items[i]) / whole;
-      add_box(builder, builder->drawn.items[i], parent.depth + 1, start, width);
+      add_box(builder, builder->drawn.items[i], parent, start, width);
       start += width;
     }
   }

@@ -1,4 +1,4 @@
-import { effect } from '@preact/signals';
+import { effect, signal } from '@preact/signals';
 import type {
   CompareOptions,
   CompareQueries,
@@ -32,6 +32,8 @@ export class Comparer {
 
   readonly before: Run;
   readonly after: Run;
+  /** How many questions are not yet answered. */
+  readonly waiting = signal(0);
   readonly #aggregated = new Map<Run, Aggregated>();
   #engine: Engine | null = null;
   #loaded: readonly Blob[] = [];
@@ -60,16 +62,16 @@ export class Comparer {
     this.after = after;
   }
 
-  /** Rejects with the signal's reason if that is aborted before its turn. */
+  /** Rejects with `wanted`'s reason if that is aborted before its turn. */
   query<Name extends keyof CompareQueries>(
     name: Name,
     options: CompareQueries[Name]['options'],
-    signal?: AbortSignal,
+    wanted?: AbortSignal,
   ): Promise<CompareQueries[Name]['answer']> {
     return this.#inTurn((engine, frames) => {
       const all: CompareOptions = { ...options, ...frames };
       return engine.query<keyof CompareQueries>(name, { ...all });
-    }, signal) as Promise<CompareQueries[Name]['answer']>;
+    }, wanted) as Promise<CompareQueries[Name]['answer']>;
   }
 
   text(format: TableFormat, options: TableOptions): Promise<string> {
@@ -80,17 +82,18 @@ export class Comparer {
 
   #inTurn<Answer>(
     ask: (engine: Engine, frames: CompareOptions) => Promise<Answer>,
-    signal?: AbortSignal,
+    wanted?: AbortSignal,
   ): Promise<Answer> {
     const answer = this.#queue.then(async () => {
-      signal?.throwIfAborted();
+      wanted?.throwIfAborted();
       const engine = await this.#load();
       return ask(engine, {
         beforeFrames: framesOf(this.before),
         afterFrames: framesOf(this.after),
       });
     });
-    this.#queue = answer.catch(() => {});
+    this.waiting.value++;
+    this.#queue = answer.catch(() => {}).then(() => this.waiting.value--);
     return answer;
   }
 

@@ -93,6 +93,11 @@ function PartButton({
   );
 }
 
+/** The old figures stay while large traces are added up again. */
+function Updating({ comparer }: { comparer: Comparer }): JSX.Element | null {
+  return comparer.waiting.value > 0 ? <span class="muted compare-updating">Updating…</span> : null;
+}
+
 interface ResultProps {
   comparer: Comparer;
   facts: ComparedFacts;
@@ -123,6 +128,7 @@ function Results({ comparer, facts, pairs }: ResultProps): JSX.Element {
             badge={cautions.length > 0 && counted(cautions.length, 'caution')}
           />
         </nav>
+        <Updating comparer={comparer} />
         {facts.beforeNs && facts.afterNs ? (
           <Choice
             label="Unit"

@@ -2,7 +2,6 @@ import type { JSX } from 'preact';
 import { useCallback, useMemo } from 'preact/hooks';
 import type { DiffBox } from '../../../../wasm/api/comparison-types.ts';
 import { FlameCanvas } from '../../components/flame-canvas.tsx';
-import { FlameLayout } from '../../components/flame-layout.ts';
 import { SearchBox } from '../../components/search-box.tsx';
 import { matcherFor } from '../../components/sorting.ts';
 import { formatCount } from '../../format.ts';
@@ -22,10 +21,9 @@ function shade(trend: ReturnType<typeof trendOf>, strength: number, dark: boolea
 
 /** Marks where one run's own part starts. A mark on each callee would crowd out their names. */
 function marked(boxes: readonly DiffBox[]): DiffBox[] {
-  const layout = new FlameLayout(boxes);
   const isInOne = (box: DiffBox | undefined): boolean => box?.before === 0 || box?.after === 0;
   return boxes.map((box) =>
-    isInOne(box) && !isInOne(layout.inLineWith(box, box.depth - 1))
+    isInOne(box) && !isInOne(boxes[box.parent])
       ? { ...box, label: `[${formatRelative(box)}] ${box.label}` }
       : box,
   );
