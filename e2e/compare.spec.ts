@@ -133,6 +133,22 @@ test('traces dropped in turn get the notes of their own name', async ({ app, pag
   await expect(side(app, 'After')).toContainText('two.etl');
 });
 
+test('a tagged pprof is compared with a trace', async ({ app }) => {
+  const tag = `${BEFORE.process('meet').pid}:Meet`;
+  runCli([app.write('old.etl', BEFORE.etl), '--tag-pid', tag, '-o', 'old.pb.gz'], {
+    cwd: app.folder,
+  });
+  await app.drop(`${app.folder}/old.pb.gz`, app.write('new.etl', AFTER.etl));
+  await part(app, 'Pairs').click();
+  await counterpart(app, 'meet').selectOption(`${AFTER.process('meet').pid}`);
+  await app.button(`Confirm the pair of ${titleOf('meet', BEFORE)}`).click();
+  await part(app, 'Table').click();
+  await expect(names(app).nth(1)).toHaveText('chrome.exe (Meet)');
+  await expect(app.row('layoutTiles').locator('.cell-change')).toHaveText(
+    `+${ms(perSecond(AFTER) - perSecond(BEFORE))}`,
+  );
+});
+
 test('the flame graph zooms, and tells its figures', async ({ app, page }) => {
   await dropBoth(app);
   await part(app, 'Flame graph').click();

@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { type ComparedRow, Comparison, type Options } from '../wasm/api/index.ts';
 import { APP, app, MAIN, scene } from './support/etl-scene';
 import { corpusPath, lacksCorpus, ROOT } from './support/paths';
+import { decodePprof, totalsBy } from './support/pprof';
 import { inFolder, runCli } from './support/programs';
 import { newTrace, openTrace } from './support/trace';
 import { type ChromeRun, chromeRun } from './writers/chrome-run';
@@ -260,6 +261,38 @@ test('on the command line, notes go with the trace of their name, and tags stay 
     const { stdout, stderr } = runCli(flags, { cwd });
     expect(`${stdout}`).toContain('[2J');
     expect(`${stdout}${stderr}`.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  });
+});
+
+test('a run without callers is flagged', async () => {
+  const runs = await compare(handMade({ 'a>b>c': 9 }), handMade({ c: 9 }));
+  expect(runs.facts().facts.filter(({ warning }) => warning)).toMatchObject([
+    { name: 'Mean stack depth', before: '3.0', after: '1.0' },
+  ]);
+});
+
+describe('a pprof as one side', () => {
+  const run = chromeRun({ seconds: 1, switches: true });
+  const exported = async (options: Options) => (await openTrace(run.etl)).pprof(options);
+
+  test.each([tagsOf(run), { includeProcessAndThreadIds: true }])(
+    'gives the table of its trace, and no caution: %j',
+    async (options) => {
+      const profile = await exported(options);
+      const expected = (await compare(run.etl, run.etl, options, options)).table();
+      const asBefore = await compare(profile, run.etl, {}, options);
+      expect(asBefore.table()).toEqual(expected);
+      expect((await compare(run.etl, profile, options)).table()).toEqual(expected);
+      expect(asBefore.facts().facts.filter(({ warning }) => warning)).toEqual([]);
+    },
+  );
+
+  test('of thread time gives its CPU time alone, and says where that is from', async () => {
+    const profile = await exported({ threadTime: true });
+    const runs = await compare(profile, run.etl);
+    const cpuNs = totalsBy(decodePprof(profile), () => 'all', 'cpu').all ?? Number.NaN;
+    expect(runs.table({ unit: 'total' }).rows[0]?.before).toBeCloseTo(cpuNs / 1e6, 5);
+    expect(cautionOf(runs, 'Format')).toContain('comes from context switches');
   });
 });
 

@@ -43,6 +43,7 @@ typedef struct {
   bool name_unknown_frames;
   Bytes event;
   bool thread_time;
+  bool is_for_comparison; /* Set by the query: samples alone, with no ids, whatever was asked. */
   ArtMode art;
 } Options;
 

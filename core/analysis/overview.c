@@ -110,6 +110,10 @@ bool overview_build(Overview *overview, const Trace *trace, Options *options) {
   Context *context = trace->context;
   *overview = (Overview){trace, context, options, .scratch.context = context};
   if (trace->summed.is_summed) keep_summed_defaults(trace, options);
+  if (options->is_for_comparison) {
+    /* Ids would keep every frame of two runs apart. */
+    options->process_ids = options->thread_ids = options->thread_time = false;
+  }
   overview->event = choose_event(overview);
   overview->processes = NEW(context, ProcessView, trace->processes.count);
   overview->threads = NEW(context, ThreadView, trace->threads.count);

@@ -4,6 +4,7 @@
 #include "analysis/functions.h"
 #include "analysis/unnamed.h"
 #include "base/varint.h"
+#include "export/pprof_writer.h"
 #include "export/queries.h"
 #include "model/samples.h"
 
@@ -16,6 +17,7 @@ typedef struct {
   Stacks stacks;      /* Of functions. */
   StackId *stack_ids; /* By the profile's stack. */
   Buffer name;
+  bool has_inlined;
 } Writer;
 
 static void put_number(Writer *writer, uint64_t value) {
@@ -63,7 +65,7 @@ static void put_recording(Writer *writer) {
   const Event *event = writer->overview.event;
   const Options *options = writer->overview.options;
   TimeRange range = overview_range(&writer->overview);
-  put_text(writer, bytes_of(trace->format->title));
+  put_text(writer, pprof_source(trace));
   put_text(writer, trace_text(trace, event->name));
   put_number(writer, event->kind);
   put_number(writer, (uint64_t)MAX(event->interval_ns, 0));
@@ -74,7 +76,12 @@ static void put_recording(Writer *writer) {
   put_number(writer, (trace->is_partial ? TRAIT_PARTIAL : 0U) |
                          (counts_samples(writer) ? TRAIT_COUNTS_SAMPLES : 0U) |
                          (options->split_chrome_processes ? TRAIT_SPLIT : 0U) |
-                         (options->inlined_functions ? TRAIT_INLINED : 0U));
+                         (options->inlined_functions ? TRAIT_INLINED : 0U) |
+                         (writer->has_inlined ? TRAIT_HAS_INLINED : 0U) |
+                         (trace->summed.source ? TRAIT_EXPORTED : 0U) |
+                         (trace->summed.has_waits && trace->scheduling == SCHEDULING_FULL
+                              ? TRAIT_TIMED_BY_SWITCHES
+                              : 0U));
   put_number(writer, options->art);
 }
 
@@ -98,6 +105,7 @@ static void put_modules(Writer *writer) {
 
 LOOP_BODY static StackId push_frame(Writer *writer, StackId caller, ShownFrame frame) {
   NamedIds named = functions_of(&writer->functions, frame);
+  writer->has_inlined |= named.count > 1;
   for (uint32_t i = 0; i < named.count; i++)
     caller = stacks_intern(writer->trace->context, &writer->stacks, caller, named.ids[i]);
   return caller;
@@ -236,8 +244,7 @@ static void put_aggregate(Writer *writer) {
 }
 
 void query_aggregate(const Trace *trace, Options *options, Output *output) {
-  /* Ids would keep every frame of two runs apart. */
-  options->process_ids = options->thread_ids = options->thread_time = false;
+  options->is_for_comparison = true;
   Writer writer = {trace, output, .name.context = trace->context};
   if (overview_build(&writer.overview, trace, options)) {
     if (profile_build(&writer.profile, &writer.overview) &&

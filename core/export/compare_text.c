@@ -72,7 +72,7 @@ static void put_markdown_facts(Buffer *out, Comparison *comparison) {
 /* One decimal, or as many as it takes not to show 0.0 for something that happened. */
 static int decimals_for(double value) {
   int decimals = 1;
-  for (double size = fabs(value); size > 0 && size < 0.05 && decimals < 9; size *= 10) decimals++;
+  while (value != 0 && fabs(value) * pow(10, decimals) < 0.5 && decimals < 9) decimals++;
   return decimals;
 }
 

@@ -26,7 +26,10 @@ typedef enum {
   TRAIT_PARTIAL = 1,
   TRAIT_COUNTS_SAMPLES = 2,
   TRAIT_SPLIT = 4,
-  TRAIT_INLINED = 8,
+  TRAIT_INLINED = 8,      /* The option. */
+  TRAIT_HAS_INLINED = 16, /* It made a difference. */
+  TRAIT_EXPORTED = 32,    /* Read from our pprof of a trace in that format. */
+  TRAIT_TIMED_BY_SWITCHES = 64,
 } AggregateTraits;
 
 #endif

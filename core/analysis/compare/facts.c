@@ -22,10 +22,20 @@ static StringId number_text(Comparison *comparison, const char *unit, int digits
 
 static ComparedFact format_fact(Comparison *comparison) {
   const Side *sides = comparison->sides;
-  ComparedFact fact = {"Format", {sides[BEFORE].format, sides[AFTER].format}};
+  ComparedFact fact = {"Format"};
+  for (int side = 0; side < SIDES; side++) {
+    fact.values[side] = comparison_printf(
+        comparison, "%.*s%s", BYTES_ARGS(comparison_text(comparison, sides[side].format)),
+        sides[side].traits & TRAIT_EXPORTED ? ", as a pprof" : "");
+  }
   if (sides[BEFORE].format != sides[AFTER].format) {
     fact.warning =
         say(comparison, "The formats differ, and may not name the same thread or function alike.");
+  } else if ((sides[BEFORE].traits ^ sides[AFTER].traits) & TRAIT_TIMED_BY_SWITCHES) {
+    fact.warning =
+        say(comparison,
+            "One is a profile of thread time, whose CPU time comes from context switches. "
+            "The other's comes from samples, and the two never quite agree.");
   }
   return fact;
 }
@@ -264,6 +274,30 @@ static ComparedFact unnamed_fact(Comparison *comparison) {
   return fact;
 }
 
+static ComparedFact depth_fact(Comparison *comparison) {
+  ComparedFact fact = {"Mean stack depth"};
+  const Stacks *stacks = &comparison->stacks;
+  uint32_t *depths = NEW(comparison->context, uint32_t, (size_t)stacks->nodes.count + 1);
+  if (!depths) return fact;
+  for (StackId id = 1; id <= stacks->nodes.count; id++)
+    depths[id] = depths[stacks_node(stacks, id).caller] + 1;
+  double means[SIDES] = {0};
+  for (int side = 0; side < SIDES; side++) {
+    const Side *run = &comparison->sides[side];
+    for (uint32_t i = 0; i < run->entries.count; i++)
+      means[side] += (double)run->entries.items[i].cost.value * depths[run->entries.items[i].stack];
+    means[side] /= (double)run->cost.value;
+    fact.values[side] = comparison_printf(comparison, "%.1f", means[side]);
+  }
+  memory_free(comparison->context, depths);
+  if (MAX(means[BEFORE], means[AFTER]) > 2 * MIN(means[BEFORE], means[AFTER])) {
+    fact.warning = say(comparison,
+                       "One run's stacks are much shallower. If it was recorded without callers, "
+                       "only self times compare.");
+  }
+  return fact;
+}
+
 static ComparedFact options_fact(Comparison *comparison) {
   static const char *const art_modes[] = {"", ", ART frames hidden", ", ART frames as recorded"};
   ComparedFact fact = {"Frame options"};
@@ -273,7 +307,10 @@ static ComparedFact options_fact(Comparison *comparison) {
         comparison, "%s%s%s", run->traits & TRAIT_SPLIT ? "split by type" : "not split",
         run->traits & TRAIT_INLINED ? ", inlined functions" : "", art_modes[run->art]);
   }
-  if (fact.values[BEFORE] != fact.values[AFTER])
+  const Side *sides = comparison->sides;
+  uint32_t differing = sides[BEFORE].traits ^ sides[AFTER].traits;
+  if (differing & TRAIT_SPLIT || (differing & TRAIT_INLINED && differing & TRAIT_HAS_INLINED) ||
+      sides[BEFORE].art != sides[AFTER].art)
     fact.warning = say(comparison, "The runs' options differ, so their frames do not line up.");
   return fact;
 }
@@ -281,7 +318,7 @@ static ComparedFact options_fact(Comparison *comparison) {
 bool facts_compare(ComparedFacts *facts, Comparison *comparison) {
   static ComparedFact (*const makers[])(Comparison *) = {
       format_fact, length_fact, span_fact, rate_fact,    samples_fact, processes_fact,
-      cpus_fact,   builds_fact, loss_fact, unnamed_fact, options_fact,
+      cpus_fact,   builds_fact, loss_fact, unnamed_fact, depth_fact,   options_fact,
   };
   *facts = (ComparedFacts){0};
   for (size_t i = 0; i < COUNT_OF(makers); i++) {

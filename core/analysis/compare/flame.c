@@ -85,7 +85,8 @@ static void add_box(Builder *builder, uint32_t id, uint32_t parent, double start
   uint32_t depth = id ? builder->flame->boxes.items[parent].depth + 1 : 0;
   ComparedFunction names = names_of(builder, id);
   const Cost *costs = builder->nodes.items[id].costs;
-  DiffBox box = {depth, parent, start, width, names.key, names.name, names.module, {costs[0], costs[1]}};
+  DiffBox box = {depth,     parent,     start,        width,
+                 names.key, names.name, names.module, {costs[0], costs[1]}};
   VEC_PUSH(builder->context, &builder->flame->boxes, box);
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
   uint32_t depth;
-  uint32_t parent; /* Its place among the boxes. The root is its own. */
+  uint32_t parent;     /* Its place among the boxes. The root is its own. */
   double start, width; /* As shares of the zoomed box. Its callers have the whole width too. */
   StringId key, label, module;
   Cost costs[SIDES];

@@ -152,7 +152,7 @@ function Results({ comparer, facts, pairs }: ResultProps): JSX.Element {
       {part === 'table' && <ChangeTable comparer={comparer} />}
       {part === 'flame' && <DiffFlame comparer={comparer} />}
       {part === 'pairs' && <PairList comparer={comparer} answer={pairs} />}
-      {part === 'runs' && <RunFacts answer={facts} />}
+      {part === 'runs' && <RunFacts comparer={comparer} answer={facts} />}
       <Downloads comparer={comparer} facts={facts} />
     </>
   );

@@ -10,17 +10,28 @@ export const VERDICTS: Record<Verdict, string> = {
   unknown: 'Unknown',
 };
 
+const compact = new Intl.NumberFormat('en-US', {
+  notation: 'compact',
+  minimumSignificantDigits: 4,
+  maximumSignificantDigits: 4,
+});
+
+/** Cycles run to twelve digits, which no column has room for. */
+function formatSize(size: number): string {
+  return size < 1e6 ? formatTenths(size) : compact.format(size);
+}
+
 function signOf(change: number): string {
   if (change === 0) return '';
   return change > 0 ? '+' : '−';
 }
 
 export function formatAmount(amount: number | undefined): string {
-  return amount === undefined ? UNKNOWN : formatTenths(amount);
+  return amount === undefined ? UNKNOWN : formatSize(amount);
 }
 
 export function formatChange(change: number | undefined): string {
-  return change === undefined ? UNKNOWN : signOf(change) + formatTenths(Math.abs(change));
+  return change === undefined ? UNKNOWN : signOf(change) + formatSize(Math.abs(change));
 }
 
 export function formatRelative({ before, after, change }: Partial<Figures>): string {

@@ -3,6 +3,8 @@ import type { JSX } from 'preact';
 import type { ComparedFacts } from '../../../../wasm/api/comparison-types.ts';
 import { Icon } from '../../components/icon.tsx';
 import { UNKNOWN } from '../../format.ts';
+import type { Comparer } from '../../state/comparer.ts';
+import type { Run } from '../../state/run.ts';
 
 interface FactRowProps {
   name: string;
@@ -45,7 +47,25 @@ function FactTable({ title, rows }: { title: string; rows: readonly FactRowProps
   );
 }
 
-export function RunFacts({ answer }: { answer: ComparedFacts }): JSX.Element {
+function Warnings({ run }: { run: Run }): JSX.Element {
+  return (
+    <>
+      {run.overview.value?.warnings.map((warning) => (
+        <li key={warning}>
+          <Icon name="warning" />
+          {run.file.name}: {warning}
+        </li>
+      ))}
+    </>
+  );
+}
+
+interface RunFactsProps {
+  comparer: Comparer;
+  answer: ComparedFacts;
+}
+
+export function RunFacts({ comparer, answer }: RunFactsProps): JSX.Element {
   const builds = answer.builds.map(({ module, before, after }) => ({
     name: module,
     before,
@@ -55,6 +75,10 @@ export function RunFacts({ answer }: { answer: ComparedFacts }): JSX.Element {
   return (
     <section class="compare-scroller" aria-label="The two runs" tabIndex={0}>
       <FactTable title="Recording" rows={answer.facts} />
+      <ul class="warnings run-warnings" aria-label="Warnings of the two traces">
+        <Warnings run={comparer.before} />
+        <Warnings run={comparer.after} />
+      </ul>
       {builds.length > 0 && <FactTable title="Build ids" rows={builds} />}
     </section>
   );
