@@ -40,6 +40,7 @@ export function argumentsFor(
   fileNames: readonly string[],
   outputFileName?: string,
   writtenWith?: Options,
+  symbols: readonly string[] = [],
 ): string[] {
   const asPath = (name: string): string => (name.startsWith('-') ? `./${name}` : name);
   return [
@@ -47,6 +48,7 @@ export function argumentsFor(
     ...OPTIONS.flatMap((spec) =>
       optionTexts(options, spec, writtenWith).flatMap((t) => wordsFor(spec, t)),
     ),
+    ...symbols.flatMap((place) => ['--symbols', asPath(place)]),
     ...fileNames.map(asPath),
   ];
 }
@@ -62,9 +64,8 @@ export function commandLineFor(
   shell: Shell = 'posix',
   outputFileName?: string,
   writtenWith?: Options,
+  symbols: readonly string[] = [],
 ): string {
-  return quoted(
-    ['tracedrop', ...argumentsFor(options, fileNames, outputFileName, writtenWith)],
-    shell,
-  );
+  const words = argumentsFor(options, fileNames, outputFileName, writtenWith, symbols);
+  return quoted(['tracedrop', ...words], shell);
 }

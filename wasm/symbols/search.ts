@@ -133,12 +133,12 @@ export async function searchStore(
   const health = new StoreHealth();
   const waiting = [...modules];
   let done = 0;
+  if (modules.length > 0) options.onStep?.({ name: store.name, done, total: modules.length });
   const work = async (): Promise<void> => {
     for (let module = waiting.shift(); module; module = waiting.shift()) {
       options.signal?.throwIfAborted();
-      options.onStep?.({ name: store.name, done, total: modules.length });
       await lookUp(trace, store, module, health, options);
-      done++;
+      options.onStep?.({ name: store.name, done: ++done, total: modules.length });
     }
   };
   // All must end, so that none is still reading or cleaning up when the caller goes on.

@@ -7,6 +7,7 @@ import { Icon, IconButton } from './icon.tsx';
 import { Message } from './message.tsx';
 import { Progress } from './progress.tsx';
 import { RunScreen } from './run-screen.tsx';
+import { SymbolActivity } from './symbol-status.tsx';
 import { Welcome } from './welcome.tsx';
 
 interface Props {
@@ -47,6 +48,9 @@ function Activity({ workspace }: Props): JSX.Element {
       {workspace.loading.value.map((run) => (
         <Progress key={run.id} run={run} onCancel={() => workspace.cancel()} />
       ))}
+      {workspace.runs.value.map((run) => (
+        <SymbolActivity key={run.id} run={run} isCurrent={run === workspace.current.value} />
+      ))}
       <div aria-live="polite">
         {notices.list.value.map((notice) => (
           <Message key={notice.text} kind={notice.kind} onDismiss={() => notices.dismiss(notice)}>
@@ -62,6 +66,10 @@ export function App({ workspace }: Props): JSX.Element {
   const run = workspace.current.value;
   const overview = run?.overview.value;
   const open = useCallback((files: File[]) => workspace.open(files), [workspace]);
+  const openFolders = useCallback(
+    (folders: FileSystemDirectoryEntry[]) => workspace.openFolders(folders),
+    [workspace],
+  );
   useEffect(() => {
     document.title = run ? `${run.file.name} – tracedrop` : 'tracedrop';
   }, [run]);
@@ -84,7 +92,7 @@ export function App({ workspace }: Props): JSX.Element {
           <Welcome workspace={workspace} />
         )}
       </main>
-      <DropTarget onFiles={open} />
+      <DropTarget onFiles={open} onFolders={openFolders} />
     </>
   );
 }

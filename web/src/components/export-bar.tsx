@@ -4,9 +4,11 @@ import { saveFile } from '../browser.ts';
 import { counted, formatShare } from '../format.ts';
 import { exportOf } from '../state/export.ts';
 import { describeMeasure, measureOf } from '../state/measures.ts';
+import { symbolsOf } from '../state/symbols.ts';
 import type { ViewProps } from '../views/registry.ts';
 import { CopyButton } from './copy-button.tsx';
 import { Icon } from './icon.tsx';
+import { UnnamedShare } from './symbol-status.tsx';
 
 function describeContents({ run, overview }: ViewProps): string {
   if (run.options.value.threadTime) return 'Thread time, by state';
@@ -22,6 +24,7 @@ export function ExportBar(props: ViewProps): JSX.Element {
   const { fileName, command, nothingTicked } = exportOf(run);
   const [busy, setBusy] = useState(false);
   const included = overview.processes.filter((process) => run.includes(process)).length;
+  const activity = symbolsOf(run).searching.value ? 'Finding symbols…' : 'Exporting…';
 
   const download = async (): Promise<void> => {
     if (busy) return;
@@ -45,6 +48,7 @@ export function ExportBar(props: ViewProps): JSX.Element {
           {nothingTicked.value ? 'Tick those to export' : describeContents(props)}
         </span>
       </p>
+      <UnnamedShare {...props} />
       <div class="command">
         <input
           type="text"
@@ -65,7 +69,7 @@ export function ExportBar(props: ViewProps): JSX.Element {
         onClick={download}
       >
         <Icon name="download" />
-        {busy ? 'Exporting…' : 'Download pprof'}
+        {busy ? activity : 'Download pprof'}
       </button>
     </section>
   );

@@ -1,6 +1,7 @@
 /** The two ways in for a file: a picker, and a drop anywhere on the page. */
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { sortDropped } from '../dropped-folders.ts';
 
 interface FileProps {
   onFiles: (files: File[]) => void;
@@ -18,9 +19,11 @@ function olderFirst(files: Iterable<File>): File[] {
 interface PickButtonProps extends FileProps {
   children: ComponentChildren;
   primary?: boolean;
+  /** Picks a folder, and gives all the files in it. */
+  folder?: boolean;
 }
 
-export function PickButton({ onFiles, children, primary }: PickButtonProps): JSX.Element {
+export function PickButton({ onFiles, children, primary, folder }: PickButtonProps): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
@@ -36,6 +39,7 @@ export function PickButton({ onFiles, children, primary }: PickButtonProps): JSX
         type="file"
         multiple
         hidden
+        {...(folder && { webkitdirectory: true })}
         onChange={({ currentTarget }) => {
           onFiles(olderFirst(currentTarget.files ?? []));
           currentTarget.value = ''; // So that the same file can be picked again.
@@ -45,30 +49,38 @@ export function PickButton({ onFiles, children, primary }: PickButtonProps): JSX
   );
 }
 
-export function DropTarget({ onFiles }: FileProps): JSX.Element | null {
+interface DropTargetProps extends FileProps {
+  onFolders: (folders: FileSystemDirectoryEntry[]) => void;
+}
+
+export function DropTarget({ onFiles, onFolders }: DropTargetProps): JSX.Element | null {
   // Each element entered sends dragenter before the last one sends dragleave.
   const [depth, setDepth] = useState(0);
   useEffect(() => {
     const listening = new AbortController();
     const listen = (
       type: `drag${'enter' | 'over' | 'leave'}` | 'drop',
-      act: (files: FileList) => void,
+      act: (dropped: DataTransfer) => void,
     ): void => {
       const listener = (event: DragEvent): void => {
         if (!event.dataTransfer?.types.includes('Files')) return;
         event.preventDefault();
-        act(event.dataTransfer.files);
+        act(event.dataTransfer);
       };
       window.addEventListener(type, listener, { signal: listening.signal });
     };
     listen('dragenter', () => setDepth((entered) => entered + 1));
     listen('dragleave', () => setDepth((entered) => Math.max(0, entered - 1)));
     listen('dragover', () => {});
-    listen('drop', (files) => {
+    listen('drop', (dropped) => {
       setDepth(0);
+      const { files, folders } = sortDropped(dropped);
       onFiles(olderFirst(files));
+      onFolders(folders);
     });
     return (): void => listening.abort();
-  }, [onFiles]);
-  return depth > 0 ? <div class="drop-veil">Drop a trace, or notes for the open one</div> : null;
+  }, [onFiles, onFolders]);
+  return depth > 0 ? (
+    <div class="drop-veil">Drop a trace, or notes or symbols for the open one</div>
+  ) : null;
 }

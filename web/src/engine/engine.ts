@@ -6,13 +6,15 @@ import type { Calls, Reply, Request } from './protocol.ts';
 /** The worker is gone: closed on purpose, or dead, which `onDeath` has reported. */
 export class EngineStopped extends Error {}
 
+type OnProgress = (fraction: number, detail?: string) => void;
+
 interface Pending {
   resolve: (result: never) => void;
   reject: (error: Error) => void;
-  onProgress: ((fraction: number) => void) | undefined;
+  onProgress: OnProgress | undefined;
 }
 
-/** The page's end of one worker. Calls are answered in the order made. */
+/** The page's end of one worker. Calls are begun in the order made. */
 export class Engine {
   onDeath: (cause: string) => void = () => {};
 
@@ -35,10 +37,12 @@ export class Engine {
   async call<Name extends keyof Calls>(
     call: Name,
     argument: Calls[Name]['argument'],
-    onProgress?: (fraction: number) => void,
+    onProgress?: OnProgress,
+    signal?: AbortSignal,
   ): Promise<Calls[Name]['result']> {
     await this.#started;
-    return this.#send(call, argument, onProgress);
+    signal?.throwIfAborted();
+    return this.#send(call, argument, onProgress, signal);
   }
 
   query<Name extends keyof Queries>(
@@ -59,19 +63,23 @@ export class Engine {
   #send<Name extends keyof Calls>(
     call: Name,
     argument: Calls[Name]['argument'],
-    onProgress?: (fraction: number) => void,
+    onProgress?: OnProgress,
+    signal?: AbortSignal,
   ): Promise<Calls[Name]['result']> {
     if (this.#stopped) return Promise.reject(this.#stopped);
     return new Promise((resolve, reject) => {
       const request: Request<Name> = { id: this.#nextId++, call, argument };
       this.#pending.set(request.id, { resolve, reject, onProgress });
       this.#worker.postMessage(request);
+      signal?.addEventListener('abort', () => {
+        this.#send('cancel', { id: request.id }).catch(() => {});
+      });
     });
   }
 
   #receive(reply: Reply): void {
     const pending = this.#pending.get(reply.id);
-    if (reply.kind === 'progress') pending?.onProgress?.(reply.fraction);
+    if (reply.kind === 'progress') pending?.onProgress?.(reply.fraction, reply.detail);
     else if (reply.kind === 'crashed') this.#die(reply.message);
     else {
       this.#pending.delete(reply.id);

@@ -1,7 +1,8 @@
 /** The messages between the page and the worker that holds one trace. */
 import type { TableFormat, TableOptions } from '../../../wasm/api/comparison-types.ts';
-import type { FileKind } from '../../../wasm/api/index.ts';
+import type { CostedModule, FileKind } from '../../../wasm/api/index.ts';
 import type { Options, Queries } from '../../../wasm/api/types.ts';
+import type { SearchOutcome, SymbolFolder } from './symbol-calls.ts';
 
 /** Each call's argument and result. A new call is a line here and a handler in worker.ts. */
 export interface Calls {
@@ -10,6 +11,12 @@ export interface Calls {
   add: { argument: { file: File }; result: undefined };
   query: { argument: { name: keyof Queries; options: Options }; result: unknown };
   pprof: { argument: { options: Options }; result: Blob };
+  findInFolder: { argument: SymbolFolder; result: SearchOutcome };
+  findInStore: { argument: { root: string; modules: CostedModule[] }; result: SearchOutcome };
+  /** `''`: there is no such file. */
+  fetchOptional: { argument: { address: string }; result: string };
+  /** Stops a search, which then fails. */
+  cancel: { argument: { id: number }; result: undefined };
   aggregate: { argument: { options: Options }; result: Blob };
   compare: { argument: { before: Blob; after: Blob }; result: undefined };
   tableText: { argument: { format: TableFormat; options: TableOptions }; result: string };
@@ -22,7 +29,7 @@ export interface Request<Name extends keyof Calls = keyof Calls> {
 }
 
 export type Reply = { id: number } & (
-  | { kind: 'progress'; fraction: number }
+  | { kind: 'progress'; fraction: number; detail?: string }
   | { kind: 'done'; result: unknown }
   | { kind: 'failed'; message: string }
   /** The module trapped, so nothing that it holds can be trusted. */

@@ -3,18 +3,25 @@ import { tableText } from '../../../wasm/api/comparison.ts';
 import { messageOf, TracedropError } from '../../../wasm/api/error.ts';
 import { blobSource } from '../../../wasm/api/source.ts';
 import { Trace } from '../../../wasm/api/trace.ts';
+import { inTurn } from '../../../wasm/symbols/search.ts';
 import type { Calls, Reply, Request } from './protocol.ts';
+import { fetchOptional, findInFolder, findInStore, type Report } from './symbol-calls.ts';
 
 const PROGRESS_EVERY_MS = 50;
 
 type Handlers = {
   [Name in keyof Calls]: (
     argument: Calls[Name]['argument'],
-    report: (fraction: number) => void,
+    report: Report,
+    signal: AbortSignal,
   ) => Calls[Name]['result'] | Promise<Calls[Name]['result']>;
 };
 
+/** These wait on hosts, so the calls after them do not wait for their end. */
+const IN_BACKGROUND: readonly (keyof Calls)[] = ['findInFolder', 'findInStore', 'fetchOptional'];
+
 let trace: Trace;
+const running = new Map<number, AbortController>();
 
 const handlers: Handlers = {
   async start({ module }): Promise<undefined> {
@@ -22,10 +29,16 @@ const handlers: Handlers = {
   },
   identify: ({ file }) => trace.identify(blobSource(file)),
   async add({ file }, report): Promise<undefined> {
-    await trace.add(blobSource(file), { onProgress: ({ done }) => report(done / file.size) });
+    await inTurn(trace, () =>
+      trace.add(blobSource(file), { onProgress: ({ done }) => report(done / file.size) }),
+    );
   },
   query: ({ name, options }) => trace.query(name, options),
   pprof: ({ options }) => new Blob([trace.pprof(options)], { type: 'application/octet-stream' }),
+  findInFolder: (folder, report, signal) => findInFolder(trace, folder, report, signal),
+  findInStore: (wanted, report, signal) => findInStore(trace, wanted, report, signal),
+  fetchOptional: ({ address }) => fetchOptional(address),
+  cancel: ({ id }) => void running.get(id)?.abort(),
   aggregate: ({ options }) => new Blob([trace.aggregate(options)]),
   async compare({ before, after }): Promise<undefined> {
     trace.compare(
@@ -46,20 +59,26 @@ async function answer<Name extends keyof Calls>({
   argument,
 }: Request<Name>): Promise<void> {
   let reportedAt = 0;
-  const report = (fraction: number): void => {
+  const report: Report = (fraction, detail): void => {
     if (fraction < 1 && performance.now() - reportedAt < PROGRESS_EVERY_MS) return;
     reportedAt = performance.now();
-    send({ id, kind: 'progress', fraction });
+    send({ id, kind: 'progress', fraction, detail });
   };
+  const stop = running.get(id) ?? new AbortController();
   try {
-    send({ id, kind: 'done', result: await handlers[call](argument, report) });
+    send({ id, kind: 'done', result: await handlers[call](argument, report, stop.signal) });
   } catch (error) {
     const crashed = error instanceof TracedropError && error.code === 'internal';
     send({ id, kind: crashed ? 'crashed' : 'failed', message: messageOf(error) });
   }
+  running.delete(id);
 }
 
 let queue = Promise.resolve();
 self.onmessage = ({ data }: MessageEvent<Request>): void => {
-  queue = queue.then(() => answer(data));
+  if (data.call === 'cancel') void answer(data);
+  else if (IN_BACKGROUND.includes(data.call)) {
+    running.set(data.id, new AbortController());
+    queue = queue.then(() => void answer(data));
+  } else queue = queue.then(() => answer(data));
 };

@@ -9,6 +9,7 @@ import { Engine } from '../engine/engine.ts';
 import { baseName, counted, formatBytes, formatDuration } from '../format.ts';
 import { describeMeasure, measureOf } from '../state/measures.ts';
 import type { Run } from '../state/run.ts';
+import { symbolsOf } from '../state/symbols.ts';
 import type { ViewProps } from '../views/registry.ts';
 import { savedPage } from './saved-page.ts';
 
@@ -99,7 +100,12 @@ export function SaveSection(props: ViewProps): JSX.Element {
   const runs = withBoth ? workspace.runs.value : [run];
   const subject = JSON.stringify([
     workspace.view.value,
-    runs.map((each) => [each.id, each.options.value, each.companions.value.length]),
+    runs.map((each) => [
+      each.id,
+      each.options.value,
+      each.companions.value.length,
+      symbolsOf(each).flags.value,
+    ]),
   ]);
   // A preview must never be of something other than what would be saved.
   useEffect(() => setPrepared(null), [subject]);

@@ -2,6 +2,7 @@ import { computed, signal } from '@preact/signals';
 import { commandLineFor, type Shell } from '../../../wasm/api/command-line.ts';
 import { baseName } from '../format.ts';
 import { perRun } from './per-run.ts';
+import { symbolsOf } from './symbols.ts';
 
 /** The shell that commands are quoted for. */
 export const shell = signal<Shell>(navigator.userAgent.includes('Windows') ? 'windows' : 'posix');
@@ -24,6 +25,7 @@ export const exportOf = perRun((run) => {
           shell.value,
           fileName.value,
           run.overview.value?.writtenWith,
+          symbolsOf(run).flags.value,
         );
   });
   return { typedName, fileName, nothingTicked, command };

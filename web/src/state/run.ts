@@ -11,6 +11,7 @@ import type {
 import { Engine, EngineStopped } from '../engine/engine.ts';
 import type { Notices } from './notices.ts';
 import { fingerprintOf, loadTags, newerTagsWarning, saveTags } from './saved-tags.ts';
+import { symbolsOf } from './symbols.ts';
 
 export type Phase =
   | { name: 'reading'; fileName: string; fraction: number }
@@ -98,11 +99,21 @@ export class Run {
     return this.read(companions);
   }
 
-  /** Adds notes or symbols, and answers with those that were read. The others leave a notice. */
-  add(files: readonly File[]): Promise<File[]> {
-    const added = this.#reading.then(() => this.#readCompanions(files));
+  /** Adds notes or symbols, and answers with those that were read. The others leave a notice, unless `optional`. */
+  add(files: readonly File[], optional: readonly File[] = []): Promise<File[]> {
+    const added = this.#reading.then(() => this.#readCompanions(files, optional));
     this.#reading = added;
     return added;
+  }
+
+  get engine(): Engine {
+    return this.#engine;
+  }
+
+  /** For symbols that came from a folder or a store: they change answers as a companion does. */
+  noteNewSymbols(): void {
+    this.companions.value = [...this.companions.peek()];
+    void this.#refresh();
   }
 
   close(): void {
@@ -117,7 +128,9 @@ export class Run {
     return this.#engine.query(name, { ...this.options.peek(), ...options });
   }
 
-  pprof(): Promise<Blob> {
+  /** Waits for the search for symbols, which the user can cancel. */
+  async pprof(): Promise<Blob> {
+    await symbolsOf(this).settled();
     return this.#engine.call('pprof', { options: this.options.peek() });
   }
 
@@ -202,7 +215,7 @@ export class Run {
     if (tags.length > 0) this.options.value = { ...this.options.peek(), tags };
   }
 
-  async #readCompanions(files: readonly File[]): Promise<File[]> {
+  async #readCompanions(files: readonly File[], optional: readonly File[]): Promise<File[]> {
     const added: File[] = [];
     for (const file of files) {
       try {
@@ -210,7 +223,7 @@ export class Run {
         added.push(file);
       } catch (error) {
         if (error instanceof EngineStopped) throw error;
-        this.report(error, `${file.name}: `);
+        if (!optional.includes(file)) this.report(error, `${file.name}: `);
       }
     }
     this.companions.value = [...this.companions.peek(), ...added];

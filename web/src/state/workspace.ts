@@ -1,11 +1,13 @@
 import { batch, signal } from '@preact/signals';
 import { messageOf } from '../../../wasm/api/error.ts';
+import { listDropped } from '../dropped-folders.ts';
 import { sampleFile } from '../engine/assets.ts';
 import { Engine, EngineStopped } from '../engine/engine.ts';
 import { baseName } from '../format.ts';
 import { unpackSavedPage } from '../share/saved-page.ts';
 import { Notices } from './notices.ts';
 import { Run } from './run.ts';
+import { symbolPlaces } from './symbol-places.ts';
 
 /** Each open trace holds a worker's worth of memory. */
 const MOST_RUNS = 2;
@@ -82,13 +84,27 @@ export class Workspace {
     this.loading.value = [again];
   }
 
-  async addTo(run: Run, files: readonly File[]): Promise<void> {
+  async addTo(run: Run, files: readonly File[], optional?: readonly File[]): Promise<File[]> {
     try {
-      const added = await run.add(files);
+      const added = await run.add(files, optional);
       const names = added.map((file) => file.name).join(', ');
       if (names) this.notices.show('info', `Added ${names} to ${run.file.name}.`);
+      return added;
     } catch (error) {
       run.report(error);
+      return [];
+    }
+  }
+
+  /** Folders hold symbols, for the traces that are open and those that follow. */
+  async openFolders(folders: readonly FileSystemDirectoryEntry[]): Promise<void> {
+    for (const folder of folders) {
+      try {
+        symbolPlaces.addFolder(await listDropped(folder));
+        this.notices.show('info', `Symbols are now looked for in the folder ${folder.name}.`);
+      } catch (error) {
+        this.notices.show('error', `${folder.name}: ${messageOf(error)}`);
+      }
     }
   }
 
@@ -97,10 +113,12 @@ export class Workspace {
     const traces: File[] = [];
     const unknown: File[] = [];
     const others: File[] = [];
+    const symbols: File[] = [];
     for (const file of files) {
       try {
         const kind = await engine.call('identify', { file });
         (kind === 'trace' ? traces : kind === 'unknown' ? unknown : others).push(file);
+        if (kind === 'symbols') symbols.push(file);
       } catch (error) {
         if (error instanceof EngineStopped) throw error;
         this.notices.show('error', `${file.name}: ${messageOf(error)}`);
@@ -112,23 +130,28 @@ export class Workspace {
       this.#start(traces, [...this.#early.splice(0), ...others, ...unknown], engine);
     else {
       engine.close();
-      if (others.length > 0) this.#attach(others);
+      if (others.length > 0) void this.#attach(others, symbols);
     }
   }
 
-  #attach(files: readonly File[]): void {
+  /** Symbols go to whichever open traces have their id. */
+  async #attach(files: readonly File[], symbols: readonly File[]): Promise<void> {
     const run = this.loading.peek().at(-1) ?? this.current.peek();
     if (run) {
       const runs = [...this.runs.peek(), ...this.loading.peek()];
       const isOf = (owner: Run, file: File): boolean =>
         baseName(owner.file.name) === baseName(file.name);
+      const notes = files.filter((file) => !symbols.includes(file));
       for (const owner of new Set(runs)) {
-        const own = files.filter(
+        const own = notes.filter(
           (file) =>
             isOf(owner, file) || (owner === run && !runs.some((other) => isOf(other, file))),
         );
         if (own.length > 0) void this.addTo(owner, own);
       }
+      if (symbols.length === 0) return;
+      const other = runs.find((each) => each !== run);
+      await this.addTo(run, symbols, other ? await this.addTo(other, symbols, symbols) : []);
     } else {
       this.#early.push(...files);
       const names = this.#early.map((file) => file.name).join(', ');

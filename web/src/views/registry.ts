@@ -29,5 +29,5 @@ export const VIEWS: readonly [View, ...View[]] = [
   { id: 'overview', title: 'Overview', component: OverviewView },
   { id: 'flame', title: 'Flame graph', component: FlameView },
   { id: 'compare', title: 'Compare', component: CompareView, isOfBoth: true },
-  { id: 'modules', title: 'Modules', component: ModulesView },
+  { id: 'modules', title: 'Modules and symbols', component: ModulesView },
 ];

@@ -1,18 +1,29 @@
 import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
+import type { ModuleCosts } from '../../../../wasm/api/module-costs.ts';
 import type { ModuleRow } from '../../../../wasm/api/types.ts';
 import { CopyButton } from '../../components/copy-button.tsx';
 import { Grid } from '../../components/grid.tsx';
 import type { Column } from '../../components/grid-columns.tsx';
+import { Icon } from '../../components/icon.tsx';
 import { SearchBox } from '../../components/search-box.tsx';
 import { matcherFor, type Sort, sortedBy } from '../../components/sorting.ts';
-import { counted, formatBytes, UNKNOWN } from '../../format.ts';
+import { counted, formatBytes, formatCount, formatMs, UNKNOWN } from '../../format.ts';
 import { perRun } from '../../state/per-run.ts';
+import { symbolsOf } from '../../state/symbols.ts';
 import { useQuery } from '../../state/use-query.ts';
 import type { ViewProps } from '../registry.ts';
+import { type DownloadLink, downloadLinks } from './download-links.ts';
+import { SymbolPlacesList } from './symbol-places.tsx';
 
-type Row = ModuleRow & { key: string };
+interface Row extends ModuleRow {
+  key: string;
+  /** What its unnamed frames cost the export. */
+  self: number | null;
+  total: number | null;
+  links: DownloadLink[];
+}
 
 const stateOf = perRun(() => ({
   search: signal(''),
@@ -33,17 +44,74 @@ function timestampOf({ timestamp }: ModuleRow): string | null {
   return timestamp ? timestamp.toString(16).padStart(8, '0') : null;
 }
 
+function symbolsCell({ symbolFile, links, total, buildId }: Row, tabIndex: number): JSX.Element {
+  if (symbolFile || !total) return text(symbolFile);
+  if (links.length === 0) return text(buildId ? 'Missing' : 'Missing, and no id', 'muted');
+  return (
+    <span class="clip">
+      {links.map(({ label, address }) => (
+        <a
+          key={address}
+          class="download-link"
+          href={address}
+          title={address}
+          target="_blank"
+          rel="noreferrer"
+          tabIndex={tabIndex}
+        >
+          <Icon name="download" />
+          {label}
+        </a>
+      ))}
+    </span>
+  );
+}
+
 /** Each id is the field that the column sorts by. */
-const COLUMNS: readonly (Column<Row> & { id: keyof ModuleRow })[] = [
-  { id: 'name', title: 'Module', width: 200, grow: 1, cell: (row) => text(row.name) },
+type ModuleColumn = Column<Row> & { id: Exclude<keyof Row, 'links'> };
+
+function costColumns(unit: ModuleCosts['unit']): ModuleColumn[] {
+  const [suffix, format] = unit === 'count' ? ['', formatCount] : [' (ms)', formatMs];
+  const column = (id: 'self' | 'total', title: string, hint: string): ModuleColumn => ({
+    id,
+    title: title + suffix,
+    hint,
+    width: 140,
+    numeric: true,
+    cell: (row) => text(row[id] === null ? null : format(row[id])),
+  });
+  return [
+    column('total', 'Unnamed', 'Of the exported stacks with an unnamed frame in this module'),
+    { ...column('self', 'As leaf', 'Of those whose innermost frame it is'), width: 104 },
+  ];
+}
+
+const NAME: ModuleColumn = {
+  id: 'name',
+  title: 'Module',
+  width: 160,
+  grow: 1,
+  cell: (row) => text(row.name),
+};
+
+const DETAILS: readonly ModuleColumn[] = [
+  {
+    id: 'symbolFile',
+    title: 'Symbols',
+    hint: 'The file that was read, or a link: download the file, then drop it on this page',
+    width: 220,
+    grow: 1,
+    cell: symbolsCell,
+  },
   {
     id: 'used',
     title: 'In stacks',
     width: 84,
     numeric: true,
+    expendable: 4,
     cell: (row) => text(row.used ? 'Yes' : null),
   },
-  { id: 'buildId', title: 'Build id', width: 316, cell: (row) => text(row.buildId, 'mono') },
+  { id: 'buildId', title: 'Build id', width: 280, cell: (row) => text(row.buildId, 'mono') },
   {
     id: 'debugName',
     title: 'PDB',
@@ -56,7 +124,7 @@ const COLUMNS: readonly (Column<Row> & { id: keyof ModuleRow })[] = [
     id: 'timestamp',
     title: 'Timestamp',
     width: 96,
-    expendable: 1,
+    expendable: 3,
     cell: (row) => text(timestampOf(row), 'mono'),
   },
   {
@@ -64,41 +132,70 @@ const COLUMNS: readonly (Column<Row> & { id: keyof ModuleRow })[] = [
     title: 'Size',
     width: 84,
     numeric: true,
-    expendable: 3,
+    expendable: 5,
     cell: (row) => text(row.size ? formatBytes(row.size) : null),
   },
-  { id: 'path', title: 'Path', width: 240, grow: 3, cell: (row) => text(row.path, 'muted') },
+  {
+    id: 'path',
+    title: 'Path',
+    width: 200,
+    grow: 3,
+    expendable: 1,
+    cell: (row) => text(row.path, 'muted'),
+  },
 ];
 
-function arrange(
+function rowsOf(
   modules: readonly ModuleRow[],
-  search: string,
-  usedOnly: boolean,
-  sort: Sort | null,
+  costs: ModuleCosts | null,
+  failedStores: readonly string[],
 ): Row[] {
+  const costed = new Map(costs?.modules.map((module) => [module.id, module]));
+  return modules.map((module) => {
+    const found = costed.get(module.id);
+    return {
+      ...module,
+      key: `${module.id}`,
+      self: found?.cost.self || null,
+      total: found?.cost.total || null,
+      links: found ? downloadLinks(found, failedStores) : [],
+    };
+  });
+}
+
+/** The costliest come first, then the others that are in stacks. */
+function arrange(all: readonly Row[], search: string, usedOnly: boolean, sort: Sort | null): Row[] {
   const matches = matcherFor(search) ?? ((): boolean => true);
-  const rows = modules
-    .filter(
-      (module) =>
-        (module.used || !usedOnly) && matches(module.path, module.buildId, module.debugName),
-    )
-    .map((module) => ({ ...module, key: `${module.id}` }));
-  const field = COLUMNS.find(({ id }) => id === sort?.by)?.id ?? 'used';
+  const rows = all.filter(
+    (row) => (row.used || !usedOnly) && matches(row.path, row.buildId, row.debugName),
+  );
+  const field = (sort?.by ?? 'total') as ModuleColumn['id'];
   const read = (row: Row): string | number | null =>
     field === 'used' ? Number(row.used) : row[field];
+  const byName = sortedBy(rows, (row) => row.name, false);
   return sortedBy(
-    sortedBy(rows, (row) => row.name, false),
+    sortedBy(byName, (row) => Number(row.used), true),
     read,
     sort?.descending ?? true,
   );
 }
 
-export function ModulesView({ run }: ViewProps): JSX.Element {
+export function ModulesView(props: ViewProps): JSX.Element {
+  const { run } = props;
   const { search, sort, usedOnly } = stateOf(run);
   const { answer, error } = useQuery(run, 'modules', {});
+  const symbols = symbolsOf(run);
+  const costs = symbols.costs.value;
+  const failedStores = symbols.failedStores.value;
+  const unit = costs?.unit ?? 'nanoseconds';
+  const columns = useMemo(() => [NAME, ...costColumns(unit), ...DETAILS], [unit]);
+  const all = useMemo(
+    () => rowsOf(answer?.modules ?? [], costs, failedStores),
+    [answer, costs, failedStores],
+  );
   const rows = useMemo(
-    () => arrange(answer?.modules ?? [], search.value, usedOnly.value, sort.value),
-    [answer, search.value, usedOnly.value, sort.value],
+    () => arrange(all, search.value, usedOnly.value, sort.value),
+    [all, search.value, usedOnly.value, sort.value],
   );
   const list = useMemo(
     () => rows.map((row) => [row.name, row.buildId, row.path].join('\t')).join('\n'),
@@ -107,6 +204,7 @@ export function ModulesView({ run }: ViewProps): JSX.Element {
   const nothing = answer?.modules.length ? 'No module matches.' : 'This trace names no module.';
   return (
     <>
+      <SymbolPlacesList {...props} />
       <div class="toolbar">
         <SearchBox text={search} label="Search modules, build ids, paths" />
         <label class="check">
@@ -127,7 +225,7 @@ export function ModulesView({ run }: ViewProps): JSX.Element {
       <Grid
         label="Modules"
         rows={rows}
-        columns={COLUMNS}
+        columns={columns}
         sort={sort}
         resetKey={JSON.stringify([search.value, sort.value, usedOnly.value])}
         empty={error ?? (answer ? nothing : 'Listing modules…')}

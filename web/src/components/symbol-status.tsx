@@ -1,0 +1,68 @@
+/** What shows of symbols outside their own view. */
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import { formatShare } from '../format.ts';
+import type { Run } from '../state/run.ts';
+import { symbolPlaces } from '../state/symbol-places.ts';
+import { placeName, symbolsOf } from '../state/symbols.ts';
+import type { ViewProps } from '../views/registry.ts';
+import { Message } from './message.tsx';
+import '../styles/symbols.css';
+
+const MOST_WARNINGS = 3;
+
+/** Keeps an open trace's search going, and shows it and what went wrong in the earlier ones. */
+export function SymbolActivity({ run, isCurrent }: { run: Run; isCurrent: boolean }): JSX.Element {
+  const symbols = symbolsOf(run);
+  useEffect(() => symbols.follow(), [symbols]);
+  const searching = symbols.searching.value;
+  const siteProblem = symbolPlaces.siteProblem.value;
+  const warnings = [...symbols.outcomes.value.values()].flatMap((outcome) =>
+    outcome.isDismissed ? [] : outcome.warnings,
+  );
+  const more = warnings.length - MOST_WARNINGS;
+  const dismiss = (): void => {
+    symbolPlaces.siteProblem.value = null;
+    symbols.dismissWarnings();
+  };
+  const text = [siteProblem, ...warnings.slice(0, MOST_WARNINGS), more > 0 && `And ${more} more.`]
+    .filter(Boolean)
+    .join(' ');
+  return (
+    <>
+      {searching && (
+        <div class="progress">
+          <strong class="clip">Looking for symbols in {placeName(searching.place)}</strong>
+          <progress aria-label="Looking for symbols" value={searching.fraction} />
+          <span class="muted clip">{searching.detail}</span>
+          <button type="button" onClick={() => symbols.cancel()}>
+            Cancel
+          </button>
+        </div>
+      )}
+      {text && isCurrent && (
+        <Message kind="warning" onDismiss={dismiss}>
+          {text}
+        </Message>
+      )}
+    </>
+  );
+}
+
+/** The share of the export's frames that have no name. It leads to the view that can mend that. */
+export function UnnamedShare({ workspace, run }: ViewProps): JSX.Element | null {
+  const cost = symbolsOf(run).costs.value?.cost;
+  if (!cost?.unnamedFrames) return null;
+  return (
+    <button
+      type="button"
+      class="unnamed-share"
+      title="Of all frames in the exported stacks. Shows the modules that lack symbols."
+      onClick={() => {
+        workspace.view.value = 'modules';
+      }}
+    >
+      {formatShare(cost.unnamedFrames / cost.frames)} of frames unnamed
+    </button>
+  );
+}

@@ -1,0 +1,162 @@
+/** The worker's side of finding symbols in dropped folders and in stores. */
+import { TracedropError } from '../../../wasm/api/error.ts';
+import {
+  DEFAULT_TIMEOUT_MS,
+  type HttpOptions,
+  type HttpSource,
+  httpSource,
+} from '../../../wasm/api/http-source.ts';
+import type { CostedModule } from '../../../wasm/api/module-costs.ts';
+import { blobSource } from '../../../wasm/api/source.ts';
+import type { Trace } from '../../../wasm/api/trace.ts';
+import { scanFolder } from '../../../wasm/symbols/folder-scan.ts';
+import {
+  addressIn,
+  downloadAll,
+  fileNameOf,
+  httpStore,
+  isReadByRanges,
+} from '../../../wasm/symbols/http-store.ts';
+import {
+  type Found,
+  type SearchOptions,
+  type Store,
+  searchStore,
+  stillMissing,
+} from '../../../wasm/symbols/search.ts';
+import { formatBytes } from '../format.ts';
+import { blockSource, cachedFile, forgetFile, keepFile } from './symbol-cache.ts';
+
+export interface SymbolFolder {
+  name: string;
+  /** Those that may hold symbols, with their paths within the folder. */
+  files: { path: string; file: File }[];
+}
+
+export interface SearchOutcome {
+  /** Files that named a module. */
+  used: number;
+  /** A folder's symbol files that are of no module in the trace. */
+  unmatched: number;
+  warnings: string[];
+}
+
+export type Report = (fraction: number, detail?: string) => void;
+
+function searchOptions(warnings: string[], report: Report, signal: AbortSignal): SearchOptions {
+  let fraction = 0;
+  return {
+    signal,
+    warn: (message) => warnings.push(message),
+    onStep({ done, total }): void {
+      fraction = done / (total || 1);
+      report(fraction, `${done} of ${total}`);
+    },
+    onProgress: ({ name, done }) => report(fraction, `${name}, ${formatBytes(done)}`),
+  };
+}
+
+/** A browser keeps a large Blob on disk, so a download of any size takes little memory. */
+async function downloadBlob(remote: HttpSource, { onProgress }: SearchOptions): Promise<Blob> {
+  const pieces = downloadAll(remote, onProgress)[Symbol.asyncIterator]();
+  let failure: unknown;
+  const stream = new ReadableStream<Uint8Array>({
+    async pull(controller): Promise<void> {
+      const next = await pieces.next().catch((error: unknown) => {
+        failure = error;
+        throw error;
+      });
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
+    },
+    cancel: async () => void (await pieces.return?.()),
+  });
+  return new Response(stream).blob().catch(() => {
+    const problem = `the browser has no room for ${remote.name}; download it and drop it here`;
+    throw failure ?? new TracedropError('no-memory', problem);
+  });
+}
+
+async function fetchAndKeep(
+  address: string,
+  remote: HttpSource,
+  options: SearchOptions,
+): Promise<Found> {
+  const { name } = remote;
+  const whole = isReadByRanges(remote) ? undefined : await downloadBlob(remote, options);
+  const size = whole?.size ?? remote.size ?? 0;
+  // Blocks without a file's record are left from a reading that never ended.
+  if (!whole) await forgetFile(address);
+  return {
+    source: whole
+      ? blobSource(whole, name)
+      : blockSource(address, { name, size }, async () => remote),
+    settle: (accepted) => (accepted ? keepFile(address, { size, whole }) : forgetFile(address)),
+  };
+}
+
+/** What `root` has sent before. */
+function cacheStore(root: string, http: HttpOptions): Store {
+  return {
+    name: 'The browser’s cache',
+    select: async (paths) => paths.filter(({ layout }) => layout !== 'flat'),
+    async open(path): Promise<Found | null> {
+      const address = addressIn(root, path.path);
+      const name = fileNameOf(path);
+      const file = await cachedFile(address);
+      if (!file) return null;
+      return {
+        source: file.whole
+          ? blobSource(file.whole, name)
+          : blockSource(address, { name, size: file.size }, () => httpSource(address, http)),
+        async settle(accepted): Promise<void> {
+          if (!accepted && !http.signal?.aborted) await forgetFile(address);
+        },
+      };
+    },
+  };
+}
+
+export async function findInStore(
+  trace: Trace,
+  { root, modules }: { root: string; modules: CostedModule[] },
+  report: Report,
+  signal: AbortSignal,
+): Promise<SearchOutcome> {
+  const warnings: string[] = [];
+  const options = searchOptions(warnings, report, signal);
+  // A refusal by CORS looks like a failure that could pass, so few tries.
+  const http = { signal, retries: 1 };
+  const store = httpStore(root, http, (remote, { path }) =>
+    fetchAndKeep(addressIn(root, path), remote, options),
+  );
+  const wanted = stillMissing(trace, modules);
+  // What the cache fails to give is fetched again, so that needs no warning.
+  const quietly = { ...options, warn: (): void => {} };
+  const uncached = await searchStore(trace, cacheStore(root, http), wanted, quietly);
+  const missing = await searchStore(trace, store, uncached, options);
+  return { used: wanted.length - missing.length, unmatched: 0, warnings };
+}
+
+export async function findInFolder(
+  trace: Trace,
+  { name, files }: SymbolFolder,
+  report: Report,
+  signal: AbortSignal,
+): Promise<SearchOutcome> {
+  const warnings: string[] = [];
+  const listed = files.map(({ path, file }) => ({ path, open: async () => blobSource(file) }));
+  const result = await scanFolder(trace, name, listed, searchOptions(warnings, report, signal));
+  return { ...result, warnings };
+}
+
+/** For a worker: a page that asks for a file that is not there gets an error in its console. */
+export async function fetchOptional(address: string): Promise<string> {
+  try {
+    const signal = AbortSignal.timeout(DEFAULT_TIMEOUT_MS);
+    const response = await fetch(address, { cache: 'no-cache', signal });
+    return response.ok ? await response.text() : '';
+  } catch {
+    return '';
+  }
+}
