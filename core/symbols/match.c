@@ -66,7 +66,7 @@ static bool refuse_unmatched(Lookup *lookup, SymbolIdentity identity, const Modu
                   BYTES_ARGS(bytes_first(trace_text(trace, namesake->name), LONGEST_SHOWN)));
     append_id(&ids, trace_text(trace, namesake->build_id), namesake->addressing == ADDRESS_RVA);
   }
-  lookup->is_unmatched = true;
+  lookup->is_unmatched = !namesake;
   lookup_refuse(lookup, "%s: its id is %s.",
                 namesake ? "is from another build" : "matches no module of the trace",
                 buffer_cstring(&ids));

@@ -21,4 +21,6 @@ export interface Job {
   /** Flags beside those that export every process. */
   flags?: string[];
   peer?: Peer;
+  /** In place of timing an export beside md5sum. Gives the job's row of the table. */
+  measure?(path: string, runs: number): Record<string, number>;
 }

@@ -1,6 +1,7 @@
 import { DEEP, DENSE, type EtlShape, generateEtl } from './etl-trace';
 import type { Job } from './job';
 import { generateNettrace, type NettraceShape, REPETITIVE, VARIED } from './nettrace-trace';
+import { PDB_JOB } from './pdb';
 import { PERF_JOB } from './perf-trace';
 import { PERFETTO_JOBS } from './perfetto-trace';
 
@@ -22,4 +23,5 @@ export const JOBS: Job[] = [
   nettraceJob('nettrace-dense', REPETITIVE),
   PERF_JOB,
   ...PERFETTO_JOBS,
+  PDB_JOB,
 ];

@@ -14,10 +14,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PROGRAM, ROOT } from '../support/paths';
-import { item } from '../writers/bytes';
 import type { Generated, Job } from './job';
 import { JOBS } from './jobs';
 import { pprofTotal } from './pprof-total';
+import { median } from './usage';
 
 const CACHE = join(tmpdir(), 'tracedrop-bench');
 /** Makes the program report its own peak memory, in KiB, on descriptor 3. */
@@ -63,13 +63,6 @@ function timed(command: string, args: string[]): { seconds: number; report: stri
   return { seconds, report: result.output[3] ?? '' };
 }
 
-function median(values: number[]): number {
-  return item(
-    values.toSorted((a, b) => a - b),
-    values.length >> 1,
-  );
-}
-
 /** Gives the seconds that the job's peer takes, or is null if there is none to run. */
 function peerTimer({ peer }: Job, path: string): (() => number) | null {
   if (!peer) return null;
@@ -94,6 +87,7 @@ function measure(job: Job, megabytes: number, runs: number): Record<string, numb
       .map(([name, count]) => `${count.toLocaleString('en')} ${name}`)
       .join(', ')}`,
   );
+  if (job.measure) return job.measure(path, runs);
   const output = join(CACHE, `${job.name}-${process.pid}.pb.gz`);
   const timePeer = peerTimer(job, path);
   const results = Array.from({ length: runs }, () => {

@@ -1,0 +1,86 @@
+/* Real PDBs and ELF files with bytes changed, and with each allocation failing in turn. */
+#include <stdlib.h>
+
+#include "support/check.h"
+#include "support/symbol_scene.h"
+
+#define CORPUS "../shared/corpus/symbols"
+enum { SKIPPED = 77, ROUNDS = 150, STEP = 13 };
+
+typedef struct {
+  const char *name, *id;
+  Addressing addressing;
+  uint64_t start, end; /* Of its code. */
+} SymbolSample;
+
+static const SymbolSample samples[] = {
+    {"lld-x64.exe.pdb", "F91E523050572E194C4C44205044422E1", ADDRESS_RVA, 0x1000, 0x1800},
+    {"lld-x64-publics.exe.pdb", "7A471F2B7C0513FD4C4C44205044422E1", ADDRESS_RVA, 0x1000, 0x1800},
+    {"spinsleep-lld", "0b0a3b70dc74ace7", ADDRESS_FILE_OFFSET, 0xa70, 0x10c0},
+};
+
+static void *failing_reallocate(void *user, void *block, size_t size) {
+  int64_t *left = user;
+  if (size) return (*left)-- == 0 ? NULL : realloc(block, size);
+  free(block);
+  return NULL;
+}
+
+/* Fails the allocation that `left` counts down to. Gives how many frames were named. */
+static uint32_t add(const SymbolSample *sample, Bytes file, int64_t *left, TdCode *code) {
+  Scene scene;
+  scene_begin(&scene, "module", bytes_of(sample->id), sample->addressing);
+  for (uint64_t at = sample->start; at < sample->end; at += STEP) scene_frame(&scene, at, false);
+  scene.context.settings = (TdSettings){.reallocate = failing_reallocate, .user = left};
+  *code = scene_add(&scene, sample->name, file, 1 << 20);
+  uint32_t named = 0;
+  for (FrameId id = 1; id < scene.trace.frames.count; id++)
+    named += trace_frame(&scene.trace, id)->line_count != 0;
+  CHECK(*code == TD_OK || named == 0);
+  scene_end(&scene);
+  return named;
+}
+
+static void fail_each_allocation(const SymbolSample *sample, Bytes file) {
+  for (int64_t failing = 0;; failing++) {
+    int64_t left = failing;
+    TdCode code;
+    uint32_t named = add(sample, file, &left, &code);
+    CHECK_INT(code, left < 0 ? TD_NO_MEMORY : TD_OK);
+    if (left < 0) continue;
+    CHECK(named > 20 && failing > 10);
+    return;
+  }
+}
+
+/* Most of a PDB is padding, so only bytes near others that are not 0 are changed. */
+static void change_bytes(const SymbolSample *sample, Bytes file) {
+  uint8_t *copy = malloc(file.size);
+  CHECK(copy);
+  uint64_t seed = 1;
+  for (int round = 0; round < ROUNDS; round++) {
+    memcpy(copy, file.data, file.size);
+    for (int changes = 1 << round % 8; changes;) {
+      size_t at = (size_t)random_below(&seed, file.size - 4);
+      if (load_u32(copy + at) == 0 || load_u32(copy + at) == UINT32_MAX) continue;
+      copy[at + 3] = (uint8_t)MIN(random_below(&seed, 400), 255);
+      changes--;
+    }
+    int64_t never = -1;
+    TdCode code;
+    add(sample, (Bytes){copy, file.size}, &never, &code);
+    CHECK(code == TD_OK || code == TD_BAD_INPUT);
+  }
+  free(copy);
+}
+
+int main(void) {
+  for (size_t i = 0; i < COUNT_OF(samples); i++) {
+    Bytes file = read_file(CORPUS, samples[i].name);
+    if (!file.data) return SKIPPED;
+    fail_each_allocation(&samples[i], file);
+    change_bytes(&samples[i], file);
+    free_file(file);
+  }
+  return 0;
+}
