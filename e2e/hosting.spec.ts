@@ -25,6 +25,7 @@ test.beforeAll(async () => {
   site.put('traces/run 1.etl', RUN.etl);
   site.put('traces/after.etl', AFTER.etl);
   site.put('traces/v1.pb.gz', released('v1.pb.gz'));
+  site.put('traces/saved.html', released('v1-page.txt'));
   site.put('private/run.etl', RUN.etl);
   site.put('login.html', '<!DOCTYPE html><title>Sign in</title>');
   const cors = documented.otherHost.replace('$page_origin', originOf(site, 'intranet.test'));
@@ -82,13 +83,28 @@ test('a link opens a comparison, and is given back as it came', async ({ visit }
     'v=1',
     `trace=/traces/after.etl&tag-pid=${AFTER.process('meet').pid}:Meet`,
     `base=/traces/run+1.etl&base.tag-pid=${RUN.process('meet').pid}:Meet`,
-    'view=compare',
+    'view=compare&view.search=Meet&view.unit=total',
   ].join('&')}`;
   const app = await visit(link);
   const change = AFTER.process('meet').cpuNs - RUN.process('meet').cpuNs;
   await expect(app.row('chrome.exe (Meet)')).toContainText(`+${ms(change)}`);
   await app.button('Share').click();
   expect(await app.copyLink()).toBe(link);
+});
+
+test('the flame graph is looked at as the link says, and a saved page keeps that', async ({
+  visit,
+}) => {
+  const settings = 'view.search=layoutTiles&view.bottomUp=true&view.state=asleep';
+  const app = await visit(`${site.page}#trace=/traces/run+1.etl&view=flame&${settings}`);
+  await expect(app.page.getByText('ignored: view.state.')).toBeVisible();
+  await app.prepareHtml();
+  await expect(app.page.getByRole('button', { name: 'Save the file' })).toBeInViewport();
+  const layoutNs = RUN.processes.reduce((sum, { selfNs }) => sum + (selfNs.layoutTiles ?? 0), 0);
+  for (const each of [app, await visit(await app.saveHtml())]) {
+    await expect(each.button('Bottom-up')).toHaveAttribute('aria-pressed', 'true');
+    await expect(each.page.getByText(`Found ${ms(layoutNs)} ms`)).toBeVisible();
+  }
 });
 
 test('a link of version 1 opens, and a newer one says so', async ({ visit }) => {
@@ -129,6 +145,7 @@ test('a missing file and a login are explained, and signing in is enough', async
   for (const [address, message] of [
     ['/traces/none.etl', 'there is no such file'],
     ['ftp://files.test/run.etl', 'not an http or https address'],
+    ['/traces/saved.html', 'it is a saved page'],
     ['/locked/run.etl', 'the host wants a login'],
     ['/private/run.etl', 'most likely a login page'],
   ]) {

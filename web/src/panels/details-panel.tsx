@@ -85,6 +85,8 @@ function ThreadTime({ process, thread }: DetailProps): JSX.Element | null {
 function ProcessFacts({ run, overview, process, thread }: DetailProps): JSX.Element {
   const parent = overview.processes.filter(({ pid }) => pid !== null && pid === process.parentPid);
   const titles = process.labels.length > 0 && <PageTitles run={run} process={process} />;
+  const moment = (ns: number | null, outside: string): string | false =>
+    overview.hasTimestamps && (ns === null ? outside : `At ${formatDuration(ns)}`);
   return (
     <>
       <h3>Process</h3>
@@ -96,14 +98,8 @@ function ProcessFacts({ run, overview, process, thread }: DetailProps): JSX.Elem
           ['Page titles', titles],
           ['Machine', process.machine],
           ['Parent', parent.length === 1 ? parent[0]?.title : process.parentPid],
-          [
-            'Started',
-            process.startNs === null ? 'Before the trace' : `At ${formatDuration(process.startNs)}`,
-          ],
-          [
-            'Ended',
-            process.endNs === null ? 'Not within the trace' : `At ${formatDuration(process.endNs)}`,
-          ],
+          ['Started', moment(process.startNs, 'Before the trace')],
+          ['Ended', moment(process.endNs, 'Not within the trace')],
           ['Threads', formatCount(process.threadCount)],
           ['Path', process.path],
         ]}

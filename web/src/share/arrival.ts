@@ -5,8 +5,9 @@ import type { Options } from '../../../wasm/api/types.ts';
 import { Run } from '../state/run.ts';
 import type { Workspace } from '../state/workspace.ts';
 import { fetchFile, urlOf } from './fetch-file.ts';
-import { type Link, parseLink } from './link.ts';
+import { type Link, parseLink, SETTING } from './link.ts';
 import { ownProfiles } from './saved-page.ts';
+import { takeViewpoint, type Viewpoint } from './viewpoint.ts';
 
 const addresses = new WeakMap<File, Signal<string>>();
 
@@ -109,17 +110,17 @@ export class Arrival {
     }
   }
 
+  #warnOfIgnored(names: readonly string[]): void {
+    const text = `Not understood in the link, and ignored: ${names.join(', ')}.`;
+    if (names.length > 0) this.#workspace.notices.show('warning', text);
+  }
+
   async #follow(): Promise<void> {
-    const { notices } = this.#workspace;
     this.cancel();
-    notices.clear();
+    this.#workspace.notices.clear();
     const link = parseLink(location.hash);
     if (!link) return;
-    if (link.ignored.length > 0)
-      notices.show(
-        'warning',
-        `Not understood in the link, and ignored: ${link.ignored.join(', ')}.`,
-      );
+    this.#warnOfIgnored(link.ignored);
     const foreign = link.runs
       .flatMap(({ address, companions }) => [address, ...companions].map(urlOf))
       .filter(({ origin }) => origin !== location.origin)
@@ -129,10 +130,7 @@ export class Arrival {
   }
 
   /** They take the place of what is open, together and in their order. None: it was cancelled. */
-  async #open(
-    arriving: Arriving[],
-    { view, showsBase }: Pick<Link, 'view' | 'showsBase'>,
-  ): Promise<Run[]> {
+  async #open(arriving: Arriving[], viewpoint: Viewpoint): Promise<Run[]> {
     const workspace = this.#workspace;
     workspace.cancel();
     const opened = arriving.map((each) => ({
@@ -141,7 +139,7 @@ export class Arrival {
     }));
     const runs = opened.map(({ run }) => run);
     workspace.loading.value = runs;
-    const isWanted = (): boolean => workspace.loading.peek() === runs;
+    const isWanted = (): boolean => workspace.loading.peek().some((run) => runs.includes(run));
     const read = async ({ run, companions, options }: (typeof opened)[number]): Promise<void> => {
       await run.read(companions).catch((cause: unknown) => {
         throw new Error(`${run.file.name}: ${messageOf(cause)}`, { cause });
@@ -161,8 +159,7 @@ export class Arrival {
       for (const run of workspace.runs.peek()) workspace.close(run);
       workspace.loading.value = [];
       workspace.runs.value = runs;
-      workspace.current.value = runs.at(showsBase ? 0 : -1) ?? null;
-      workspace.view.value = view ?? (runs.length > 1 ? 'compare' : 'overview');
+      this.#warnOfIgnored(takeViewpoint(workspace, viewpoint).map((name) => SETTING + name));
     });
     return runs;
   }

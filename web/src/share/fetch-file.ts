@@ -1,6 +1,7 @@
 /** Downloads what a link names, and says in plain words why that failed. */
 import { messageOf } from '../../../wasm/api/error.ts';
 import { HttpError, httpSource } from '../../../wasm/api/http-source.ts';
+import { holdsProfiles } from './saved-page.ts';
 
 /** Pieces become Blobs as they come, which the browser may keep on disk. */
 const BLOB_SIZE = 16 << 20;
@@ -55,6 +56,8 @@ async function download(url: URL, signal: AbortSignal, onBytes: OnBytes): Promis
     onBytes(done, source.statedSize);
   }
   const file = new File([...blobs, ...pieces], source.name);
+  if (await holdsProfiles(file))
+    throw new Error('it is a saved page, which needs no link. Open that address by itself.');
   if (/^\s*<(!doctype html|html|head|body|\?xml|!--)/i.test(await file.slice(0, 1024).text())) {
     throw new Error(
       explainLogin(url, 'the host sent a web page in place of the file, most likely a login page.'),

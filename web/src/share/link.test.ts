@@ -36,6 +36,7 @@ test('a link of version 1 keeps the meaning of every name', () => {
     ],
     view: 'compare',
     showsBase: true,
+    settings: {},
     ignored: [],
   });
 });
@@ -53,7 +54,12 @@ test('every option in the table goes through a link, where the file’s default 
   for (const spec of OPTIONS) {
     for (const value of spec.choices ?? values[spec.type]) {
       const run = { address: `/${text}`, companions: [text], options: { [spec.name]: value } };
-      const link = { runs: [run, { ...run, options: {} }], view: 'modules', showsBase: false };
+      const link = {
+        runs: [run, { ...run, options: {} }],
+        view: 'flame',
+        showsBase: false,
+        settings: { search: text },
+      };
       const runs = link.runs.map((each) => ({ ...each, defaults: { [spec.name]: 'other' } }));
       const { hash } = new URL(fragmentOf({ ...link, runs }), 'http://site.test/');
       expect(hash).toMatch(/^#[\w.*%+&=/:-]+$/);

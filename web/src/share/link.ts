@@ -3,8 +3,10 @@ import { messageOf } from '../../../wasm/api/error.ts';
 import { OPTIONS, optionTexts, withOption } from '../../../wasm/api/options.ts';
 import type { Options } from '../../../wasm/api/types.ts';
 import { checkVersion } from './version.ts';
+import type { Viewpoint } from './viewpoint.ts';
 
 const VERSION = 1;
+export const SETTING = 'view.';
 
 export interface LinkedRun {
   /** Absolute, or relative to the page. */
@@ -16,11 +18,9 @@ export interface LinkedRun {
   defaults?: Options;
 }
 
-export interface Link {
+export interface Link extends Viewpoint {
   /** The base, if there is one, comes first. */
   runs: LinkedRun[];
-  view: string | null;
-  showsBase: boolean;
 }
 
 const SIDES = {
@@ -50,13 +50,14 @@ function pairsOf(
   ];
 }
 
-export function fragmentOf({ runs, view, showsBase }: Link): string {
+export function fragmentOf({ runs, view, showsBase, settings }: Link): string {
   const [trace, base] = runs.toReversed();
   return `#${[
     `v=${VERSION}`,
     ...(trace ? pairsOf(trace, SIDES.trace) : []),
     ...(base ? pairsOf(base, SIDES.base) : []),
     ...(view ? [`view=${encode(view)}`] : []),
+    ...Object.entries(settings).map(([name, text]) => `${SETTING}${name}=${encode(text)}`),
     ...(showsBase ? ['show=base'] : []),
   ].join('&')}`;
 }
@@ -91,6 +92,13 @@ export function parseLink(fragment: string): (Link & { ignored: string[] }) | nu
     runs: [...takeRun(pairs, SIDES.base), ...takeRun(pairs, SIDES.trace)],
     view: pairs.get('view'),
     showsBase: pairs.get('show') === 'base',
-    ignored: [...new Set(pairs.keys())].filter((name) => !['v', 'view', 'show'].includes(name)),
+    settings: Object.fromEntries(
+      [...pairs].flatMap(([name, text]) =>
+        name.startsWith(SETTING) ? [[name.slice(SETTING.length), text]] : [],
+      ),
+    ),
+    ignored: [...new Set(pairs.keys())].filter(
+      (name) => !['v', 'view', 'show'].includes(name) && !name.startsWith(SETTING),
+    ),
   };
 }

@@ -12,6 +12,7 @@ import type { Run } from '../state/run.ts';
 import { symbolsOf } from '../state/symbols.ts';
 import type { ViewProps } from '../views/registry.ts';
 import { savedPage } from './saved-page.ts';
+import { type Viewpoint, viewpointOf } from './viewpoint.ts';
 
 const MOST_LISTED = 500;
 
@@ -39,12 +40,11 @@ async function contentsOf(run: Run): Promise<Contents> {
   }
 }
 
-async function prepare(runs: readonly Run[], { workspace, run }: ViewProps): Promise<Prepared> {
+async function prepare(runs: readonly Run[], viewpoint: Viewpoint): Promise<Prepared> {
   const contents = await Promise.all(runs.map(contentsOf));
   const page = await savedPage({
     profiles: contents.map(({ file }) => file),
-    view: runs.length < 2 && workspace.view.peek() === 'compare' ? null : workspace.view.peek(),
-    showsBase: runs.length > 1 && runs[0] === run,
+    ...viewpoint,
   });
   const name = runs.map(({ file }) => baseName(file.name)).join('-vs-');
   return { page: new File([page], `${name}.html`, { type: page.type }), contents };
@@ -93,33 +93,36 @@ function Preview({ file, overview, modules }: Contents): JSX.Element {
   );
 }
 
-export function SaveSection(props: ViewProps): JSX.Element {
-  const { workspace, run } = props;
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
+export function SaveSection({ workspace, run }: ViewProps): JSX.Element {
   const [withBoth, setWithBoth] = useState(true);
   const [prepared, setPrepared] = useState<Prepared | 'busy' | Error | null>(null);
   const runs = withBoth ? workspace.runs.value : [run];
-  const subject = JSON.stringify([
-    workspace.view.value,
-    runs.map((each) => [
-      each.id,
-      each.options.value,
-      each.companions.value.length,
-      symbolsOf(each).flags.value,
+  const viewpoint = viewpointOf(workspace, runs, run);
+  const subject = [
+    JSON.stringify([
+      viewpoint,
+      runs.map((each) => [each.id, each.options.value, symbolsOf(each).flags.value]),
     ]),
-  ]);
+    runs[0]?.companions.value,
+    runs[1]?.companions.value,
+  ];
   // A preview must never be of something other than what would be saved.
-  useEffect(() => setPrepared(null), [subject]);
+  useEffect(() => setPrepared((last) => (last === 'busy' ? last : null)), subject);
   useEffect(() => {
     if (prepared !== 'busy') return;
     let wanted = true;
-    prepare(runs, props).then(
+    prepare(runs, viewpoint).then(
       (done) => wanted && setPrepared(done),
       (error: unknown) => wanted && setPrepared(new Error(messageOf(error))),
     );
     return (): void => {
       wanted = false;
     };
-  }, [prepared]);
+  }, [prepared, ...subject]);
 
   return (
     <>
@@ -143,13 +146,13 @@ export function SaveSection(props: ViewProps): JSX.Element {
       </button>
       {prepared instanceof Error && <Message kind="error">{prepared.message}</Message>}
       {prepared && typeof prepared === 'object' && 'page' in prepared && (
-        <section class="share-contents" aria-label="What the file contains">
+        <section class="share-contents" aria-label="What the file contains" ref={reveal}>
           {prepared.contents.map((contents, index) => (
             <Preview key={index} {...contents} />
           ))}
           <p class="muted">
-            Also in it: pids, call stacks, and the function and source file names known now. Not in
-            it: command lines, program folders, page titles and timestamps.
+            Also in it: pids, call stacks, and the function names, source files and script addresses
+            known now. Not in it: command lines, program folders, page titles and timestamps.
           </p>
           <button
             type="button"

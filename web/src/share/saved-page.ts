@@ -3,6 +3,7 @@ import { fromBase64, toBase64 } from '../base64.ts';
 import { assetBytes } from '../engine/assets.ts';
 import { assetElement, scriptElement, styleElement } from './inline.ts';
 import { checkVersion } from './version.ts';
+import type { Viewpoint } from './viewpoint.ts';
 
 const VERSION = 1;
 const ID = 'tracedrop-profiles';
@@ -12,11 +13,9 @@ const HEAD_SIZE = 1024;
 const POLICY =
   "default-src 'none'; script-src 'unsafe-inline' 'wasm-unsafe-eval' blob:; worker-src blob:; style-src 'unsafe-inline'; img-src data:";
 
-export interface Saved {
+export interface Saved extends Viewpoint {
   /** Pprofs. The base, if there is one, comes first. */
   profiles: File[];
-  view: string | null;
-  showsBase: boolean;
 }
 
 function parseSaved(json: string, what = 'This saved page'): Saved {
@@ -28,7 +27,7 @@ function parseSaved(json: string, what = 'This saved page'): Saved {
       throw damaged;
     }
   };
-  const { version, profiles, view, show } = orDamaged(() => ({ ...JSON.parse(json) }));
+  const { version, profiles, view, show, settings } = orDamaged(() => ({ ...JSON.parse(json) }));
   checkVersion(what, version, VERSION);
   if (!profiles?.length) throw damaged;
   return {
@@ -39,6 +38,7 @@ function parseSaved(json: string, what = 'This saved page'): Saved {
     ),
     view: typeof view === 'string' ? view : null,
     showsBase: show === 'base',
+    settings: { ...settings },
   };
 }
 
@@ -48,14 +48,18 @@ export function ownProfiles(): Saved | null {
   return json ? parseSaved(json) : null;
 }
 
-/** The profiles in a dropped saved page, else the file itself. The page is read as text, never run. */
-export async function unpackSavedPage(file: File): Promise<File[]> {
+export async function holdsProfiles(file: Blob): Promise<boolean> {
   // A file that cannot be read is reported by whatever reads it next.
   const head = await file
     .slice(0, HEAD_SIZE)
     .text()
     .catch(() => '');
-  if (!head.includes(OPENING)) return [file];
+  return head.includes(OPENING);
+}
+
+/** The profiles in a dropped saved page, else the file itself. The page is read as text, never run. */
+export async function unpackSavedPage(file: File): Promise<File[]> {
+  if (!(await holdsProfiles(file))) return [file];
   const text = await file.text();
   const start = text.indexOf(OPENING) + OPENING.length;
   const end = text.indexOf('<', start);
@@ -74,7 +78,7 @@ async function contentOf(selector: string): Promise<string> {
   throw new Error(`The site answered ${response.status} for ${address}. Reload the page.`);
 }
 
-export async function savedPage({ profiles, view, showsBase }: Saved): Promise<Blob> {
+export async function savedPage({ profiles, view, showsBase, settings }: Saved): Promise<Blob> {
   const [script, style, icon, core, worker] = await Promise.all([
     contentOf('#viewer-script, script[type=module][src^="./assets/"]'),
     contentOf('#viewer-style, link[rel=stylesheet][href^="./assets/"]'),
@@ -85,6 +89,7 @@ export async function savedPage({ profiles, view, showsBase }: Saved): Promise<B
   const json = JSON.stringify({
     version: VERSION,
     view,
+    settings,
     ...(showsBase && { show: 'base' }),
     profiles: await Promise.all(
       profiles.map(async (file) => ({

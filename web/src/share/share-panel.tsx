@@ -5,6 +5,7 @@ import type { ViewProps } from '../views/registry.ts';
 import { addressOf } from './arrival.ts';
 import { fragmentOf, type LinkedRun } from './link.ts';
 import { SaveSection } from './save-section.tsx';
+import { viewpointOf } from './viewpoint.ts';
 
 function AddressField({ run, file }: { run: Run; file: File }): JSX.Element {
   const address = addressOf(file);
@@ -40,8 +41,7 @@ function LinkSection({ workspace, run }: ViewProps): JSX.Element {
   const open = workspace.runs.value;
   const runs = open.map(linked);
   const link =
-    location.href.replace(/#.*/, '') +
-    fragmentOf({ runs, view: workspace.view.value, showsBase: open.length > 1 && open[0] === run });
+    location.href.replace(/#.*/, '') + fragmentOf({ runs, ...viewpointOf(workspace, open, run) });
   if (runs.some(({ options }) => options.pids?.length === 0))
     return <p class="muted">No process is ticked, so a link would have nothing to show.</p>;
   return (
