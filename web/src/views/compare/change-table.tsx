@@ -73,6 +73,7 @@ function Name({ row }: { row: Row }): JSX.Element {
       ? `Show ${counted(row.functions ?? 0, 'more function')}`
       : (row.function ?? row.thread ?? row.process ?? 'Total');
   const note = noteOn(row);
+  const isRepeated = name === note || name === `[${note}]`;
   return (
     <>
       <span class="twisty" style={{ marginLeft: `${(row.level - 1) * INDENT}px` }}>
@@ -81,7 +82,7 @@ function Name({ row }: { row: Row }): JSX.Element {
       <span class="clip compared-name" title={name}>
         {name}
       </span>
-      {note && name !== `[${note}]` && <span class="clip muted compared-note">{note}</span>}
+      {note && !isRepeated && <span class="clip muted compared-note">{note}</span>}
     </>
   );
 }

@@ -50,6 +50,7 @@ function LengthNote({
   if (!beforeNs || !afterNs || Math.abs(afterNs / beforeNs - 1) <= SAME_LENGTH) return null;
   const longer = beforeNs > afterNs ? comparer.before : comparer.after;
   const shortest = Math.min(beforeNs, afterNs);
+  const hasTimes = !longer.overview.value?.writtenWith;
   const trim = (): void =>
     longer.setOptions({ timeEnd: ((longer.overview.peek()?.range.startNs ?? 0) + shortest) / 1e9 });
   return (
@@ -60,9 +61,11 @@ function LengthNote({
         {Math.round(Math.abs(afterNs / beforeNs - 1) * 100)}% {afterNs > beforeNs ? 'more' : 'less'}
         . Its -normalize hides real changes too.
       </span>
-      <button type="button" onClick={trim}>
-        Trim the longer to {formatDuration(shortest)}
-      </button>
+      {hasTimes && (
+        <button type="button" onClick={trim}>
+          Trim the longer to {formatDuration(shortest)}
+        </button>
+      )}
     </p>
   );
 }
