@@ -6,11 +6,16 @@ typedef struct {
 } Placed;
 
 typedef struct {
+  StackId stack;
+  ShownFrame frame;
+} Step;
+
+typedef struct {
   CallTree *tree;
   const Profile *profile;
   Stacks paths; /* Of functions. Their ids become those of the nodes. */
   Placed *placed;
-  VEC(StackId) unplaced;
+  VEC(Step) unplaced;
   Buffer name;
 } Builder;
 
@@ -43,15 +48,18 @@ static StackId push_frame(Builder *builder, StackId node, ShownFrame frame) {
 LOOP_BODY static StackId place_stack(Builder *builder, StackId thread, StackId stack) {
   const ShownStacks *stacks = &builder->profile->stacks;
   if (!stack) return push_name(builder, thread, NAMED_NO_STACK, BYTES("[no stack]"));
-  for (; stack && builder->placed[stack].thread != thread;
-       stack = shown_node(stacks, stack).caller) {
-    if (!VEC_PUSH(builder->tree->context, &builder->unplaced, stack)) return 0;
+  while (stack && builder->placed[stack].thread != thread) {
+    StackNode shown = shown_node(stacks, stack);
+    if (!VEC_PUSH(builder->tree->context, &builder->unplaced, (Step){stack, shown.frame})) return 0;
+    stack = shown.caller;
   }
+  for (uint32_t i = 0; i < builder->unplaced.count; i++)
+    functions_warm(&builder->tree->functions, builder->unplaced.items[i].frame);
   StackId node = stack ? builder->placed[stack].node : thread;
   while (builder->unplaced.count) {
-    stack = builder->unplaced.items[--builder->unplaced.count];
-    node = push_frame(builder, node, shown_node(stacks, stack).frame);
-    builder->placed[stack] = (Placed){thread, node};
+    Step step = builder->unplaced.items[--builder->unplaced.count];
+    node = push_frame(builder, node, step.frame);
+    builder->placed[step.stack] = (Placed){thread, node};
   }
   return node;
 }

@@ -2,7 +2,8 @@
 
 bool functions_init(Functions *functions, const Trace *trace, Options *options) {
   options->name_unknown_frames = true;
-  *functions = (Functions){0};
+  *functions = (Functions){.by_frame = NEW(trace->context, NamedId, trace->frames.count),
+                           .stand_ins = NEW(trace->context, NamedId, trace->modules.count)};
   return locations_init(&functions->locations, trace, options);
 }
 
@@ -12,6 +13,8 @@ void functions_free(Functions *functions) {
   map_free(context, &functions->code_ids);
   map_free(context, &functions->other_ids);
   VEC_FREE(context, &functions->by_line);
+  memory_free(context, functions->by_frame);
+  memory_free(context, functions->stand_ins);
   locations_free(&functions->locations);
 }
 
@@ -38,7 +41,7 @@ static void name_lines(Functions *functions, const Location *location) {
   }
 }
 
-NamedIds functions_of(Functions *functions, ShownFrame frame) {
+static NamedIds name_location(Functions *functions, ShownFrame frame) {
   Locations *locations = &functions->locations;
   LocationId id = location_of(locations, frame);
   if (!id) return (NamedIds){0};
@@ -46,6 +49,20 @@ NamedIds functions_of(Functions *functions, ShownFrame frame) {
   if (location->first_line == functions->by_line.count) name_lines(functions, location);
   if (!context_ok(locations->trace->context)) return (NamedIds){0};
   return (NamedIds){functions->by_line.items + location->first_line, location->line_count};
+}
+
+NamedIds functions_look_up(Functions *functions, ShownFrame frame) {
+  if (shown_frame_annotation(frame)) return name_location(functions, frame);
+  /* Without symbols most frames are their module's stand-in, and need no location each. */
+  const Frame *recorded = trace_frame(functions->locations.trace, frame);
+  bool is_bare = !recorded->recorded.function && !recorded->line_count;
+  NamedId *stand_in = &functions->stand_ins[recorded->module];
+  NamedIds named = is_bare && *stand_in ? (NamedIds){stand_in, 1} : name_location(functions, frame);
+  if (named.count == 1) {
+    functions->by_frame[frame] = named.ids[0];
+    if (is_bare) *stand_in = named.ids[0];
+  }
+  return named;
 }
 
 NamedId functions_named(Functions *functions, NamedKind kind, Bytes name) {

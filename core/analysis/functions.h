@@ -26,6 +26,8 @@ typedef struct {
   VEC(NamedFunction) all;
   Map code_ids, other_ids;
   VEC(NamedId) by_line; /* As Locations.lines. */
+  NamedId *by_frame;    /* 0 unless it is known, and is one function. */
+  NamedId *stand_ins;   /* By module. */
 } Functions;
 
 /* Outermost first. Valid until the next call of functions_of. */
@@ -39,7 +41,16 @@ bool functions_init(Functions *functions, const Trace *trace, Options *options);
 void functions_free(Functions *functions);
 
 /* A frame's function, and those inlined into it. */
-NamedIds functions_of(Functions *functions, ShownFrame frame);
+NamedIds functions_look_up(Functions *functions, ShownFrame frame);
+static inline NamedIds functions_of(Functions *functions, ShownFrame frame) {
+  bool is_known = !shown_frame_annotation(frame) && functions->by_frame[frame];
+  return is_known ? (NamedIds){&functions->by_frame[frame], 1}
+                  : functions_look_up(functions, frame);
+}
+static inline void functions_warm(const Functions *functions, ShownFrame frame) {
+  warm(&functions->by_frame[shown_frame_id(frame)]);
+}
+
 /* A frame that is no code. */
 NamedId functions_named(Functions *functions, NamedKind kind, Bytes name);
 
