@@ -1,6 +1,7 @@
 // biome-ignore-all lint/a11y/noNoninteractiveTabindex: an application takes the focus and the keys.
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { fittedLabel } from './flame-labels.ts';
 import { type FlameBox, FlameLayout } from './flame-layout.ts';
 import '../styles/flame-canvas.css';
 
@@ -58,16 +59,6 @@ function useSurface(element: { current: HTMLElement | null }): Surface {
   return surface;
 }
 
-function fitted(pen: CanvasRenderingContext2D, label: string, room: number): string {
-  // No character is narrower than two pixels, and measuring a long name is slow.
-  const text = label.slice(0, room / 2);
-  const width = pen.measureText(text).width;
-  if (width <= room && text === label) return label;
-  let length = Math.min(text.length, Math.floor((text.length * room) / width));
-  while (length > 0 && pen.measureText(`${text.slice(0, length)}…`).width > room) length--;
-  return length > 0 ? `${text.slice(0, length)}…` : '';
-}
-
 /** A flame graph of any boxes, from the top down. It paints only the rows in view. */
 export function FlameCanvas<Box extends FlameBox>(props: FlameCanvasProps<Box>): JSX.Element {
   const { boxes, zoomed, colorOf } = props;
@@ -119,7 +110,11 @@ export function FlameCanvas<Box extends FlameBox>(props: FlameCanvasProps<Box>):
       if (size < NARROWEST_LABELLED) continue;
       pen.globalAlpha = 1;
       pen.fillStyle = color;
-      const text = fitted(pen, box.label, size - 2 * TEXT_INSET);
+      const text = fittedLabel(
+        box.label,
+        size - 2 * TEXT_INSET,
+        (part) => pen.measureText(part).width,
+      );
       pen.fillText(text, left + TEXT_INSET, top + BOX_HEIGHT / 2);
     }
   }, [layout, surface, scrollTop, view.depth, view.start, view.width, colorOf]);

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Overview, ProcessRow } from '../../../wasm/api/types.ts';
-import { formatCount, formatDuration } from '../format.ts';
+import { formatDuration } from '../format.ts';
 import { type Measure, measureOf } from '../state/measures.ts';
 import type { Run } from '../state/run.ts';
 import { stripsOf } from '../state/strips.ts';
@@ -11,6 +11,10 @@ import '../styles/strip.css';
 
 const MOST_TICKS = 12;
 const HEIGHT = 100;
+const formatRate = new Intl.NumberFormat('en-US', {
+  notation: 'compact',
+  maximumSignificantDigits: 3,
+});
 
 interface StripProps {
   run: Run;
@@ -113,9 +117,12 @@ function Ticks({ endNs }: { endNs: number }): JSX.Element {
   );
 }
 
-function describePeak(measure: Measure, perNs: number): string {
-  if (!measure.unit) return `${formatCount(perNs * 1e9)} a second`;
-  return `${Number(perNs.toPrecision(2))} ${measure.name === 'CPU' ? 'CPU' : 'thread'}${perNs === 1 ? '' : 's'}`;
+/** Of all processes within the range. A peak would tell more of the sampler's jitter than of the work. */
+function describeMean(measure: Measure, { total, range }: Overview): string {
+  const perNs =
+    (measure.of(total) ?? 0) / (range.endNs - range.startNs || Number.POSITIVE_INFINITY);
+  if (!measure.unit) return `${formatRate.format(perNs * 1e9)} a second`;
+  return `${formatRate.format(perNs)} ${measure.name === 'CPU' ? 'CPUs' : 'threads'} on average`;
 }
 
 export function TraceStrip({ run, overview }: StripProps): JSX.Element | null {
@@ -125,15 +132,14 @@ export function TraceStrip({ run, overview }: StripProps): JSX.Element | null {
   const measure = measureOf(overview);
   if (measure.of(overview.total) === null || overview.durationNs === 0) return null;
   if (!strips) return <div class="trace-strip" />;
-  const peak = Math.max(...strips.all);
-  const scale = { peak, steps: strips.endNs / strips.stepNs };
+  const scale = { peak: Math.max(...strips.all), steps: strips.endNs / strips.stepNs };
   const [from, to] = drag.range;
   const isWhole = from === 0 && to === length;
   return (
     <section class="trace-strip" aria-label={`${measure.name} over time`}>
       <p class="strip-caption">
         <strong class="clip">{measure.name}</strong>
-        <span class="muted">peak {describePeak(measure, peak / strips.stepNs)}</span>
+        <span class="muted">{describeMean(measure, overview)}</span>
         <span class="muted">
           {isWhole ? 'Drag for a range' : `${formatDuration((to - from) * 1e9)} chosen`}
         </span>

@@ -4,10 +4,18 @@ import type { Workspace } from '../state/workspace.ts';
 import { PickButton } from './file-input.tsx';
 import { Icon } from './icon.tsx';
 
+const FORMATS = [
+  ['Windows ETL', 'WPR, UIforETW, PerfView, .diagsession'],
+  ['Perfetto', 'Android, Chrome, Linux'],
+  ['nettrace', 'dotnet-trace, record-trace'],
+  ['perf.data', 'Linux perf, simpleperf'],
+  ['pprof', 'tracedrop, EtwToPprof, Go'],
+];
+
 const STEPS = [
   [
     'See who used the time',
-    'Processes and threads, with each Chrome process labelled by its type.',
+    'Processes, threads and a flame graph, with each Chrome process labelled by its type.',
   ],
   [
     'Tag the processes',
@@ -22,11 +30,7 @@ export function Welcome({ workspace }: { workspace: Workspace }): JSX.Element {
       <div class="drop-zone">
         <Icon name="logo" />
         <h2>Drop a CPU trace anywhere</h2>
-        <p class="muted">
-          Windows ETL, plain or in .zip, .gz or .diagsession, with UIforETW’s .txt if you have it.
-          <br />
-          It is read in this tab. Nothing is uploaded.
-        </p>
+        <p class="muted">It is read in this tab. Nothing is uploaded. Drop two to compare them.</p>
         <div class="actions">
           <PickButton primary onFiles={(files) => workspace.open(files)}>
             Choose a file
@@ -37,6 +41,17 @@ export function Welcome({ workspace }: { workspace: Workspace }): JSX.Element {
             </button>
           )}
         </div>
+        <dl class="formats">
+          {FORMATS.map(([name, recorders]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd class="muted">{recorders}</dd>
+            </div>
+          ))}
+        </dl>
+        <p class="muted formats-note">
+          Plain, or in .zip or .gz. UIforETW’s .txt notes and symbol files can come along.
+        </p>
       </div>
       <ol class="steps">
         {STEPS.map(([title, text]) => (

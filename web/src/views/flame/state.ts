@@ -23,7 +23,7 @@ export const flameStateOf = perRun(
     bottomUp: signal(false),
     focus: signal(null),
     zoom: signal([]),
-    sort: signal(null),
+    sort: signal({ by: 'self', descending: true }),
     firstRow: signal(0),
     picked: signal(null),
   }),
