@@ -1,12 +1,8 @@
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import { defineConfig } from '@playwright/test';
+import { findProgram } from './tests/support/programs.ts';
 
 function findChromium(): string {
-  const folders = (process.env.PATH ?? '').split(path.delimiter);
-  const found = ['chromium', 'chromium-browser', 'google-chrome']
-    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
-    .find((file) => existsSync(file));
+  const found = findProgram('chromium', 'chromium-browser', 'google-chrome');
   if (!found) throw new Error('No Chromium is on PATH. Install one, or set CHROMIUM to its path.');
   return found;
 }

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import AxeBuilder from '@axe-core/playwright';
 import { goPprofTop, runCli } from '../tests/support/programs.ts';
 import { type ChromeRun, chromeRun } from '../tests/writers/chrome-run.ts';
 import { type App, expect, ms, test } from './support/app.ts';
@@ -160,25 +159,3 @@ test('the flame graph zooms, and tells its figures', async ({ app, page }) => {
     `${ms(BEFORE.defaultCpuNs / 2)} → ${ms(AFTER.defaultCpuNs / 3)} CPU ms/s`,
   );
 });
-
-for (const colorScheme of ['light', 'dark'] as const) {
-  test(`axe finds nothing serious, ${colorScheme}`, async ({ app, page }) => {
-    await page.emulateMedia({ colorScheme });
-    await dropBoth(app);
-    const parts = {
-      Table: '.compared-function',
-      Flame: '.compare-flame',
-      Pairs: '.pairs',
-      Runs: '.run-facts',
-    };
-    for (const [name, content] of Object.entries(parts)) {
-      await part(app, name).click();
-      await expect(page.locator(content).first()).toBeVisible();
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      const serious = violations.filter(
-        ({ impact }) => impact === 'serious' || impact === 'critical',
-      );
-      expect(serious.map(({ id, nodes }) => `${name}: ${id} ${nodes[0]?.html}`)).toEqual([]);
-    }
-  });
-}

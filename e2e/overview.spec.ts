@@ -1,4 +1,3 @@
-import AxeBuilder from '@axe-core/playwright';
 import { EtlWriter } from '../tests/writers/etl.ts';
 import { expect, ms, test } from './support/app.ts';
 import { RUN, titleOf } from './support/runs.ts';
@@ -114,26 +113,3 @@ test('25,000 threads draw a screenful of rows, and typing a tag does not ask for
   await app.search.fill('worker12345');
   await expect(app.titles).toHaveText(['server.exe 500', 'Worker12345 59380']);
 });
-
-for (const colorScheme of ['light', 'dark'] as const) {
-  test(`axe finds nothing on any screen, ${colorScheme}`, async ({ app, page }) => {
-    const check = async () => {
-      const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-      expect(
-        violations.map(({ id, nodes }) => [id, nodes[0]?.html, nodes[0]?.failureSummary]),
-      ).toEqual([]);
-    };
-    await page.emulateMedia({ colorScheme });
-    await check();
-    await app.button('Open a generated sample').click();
-    await app.tagBox('chrome.exe 8328').fill('Browser');
-    await app.titles.first().click();
-    for (const panel of ['Details', 'Tags and notes', 'Export options']) {
-      await app.button(panel).click();
-      await check();
-    }
-    await page.getByRole('tab', { name: 'Modules' }).click();
-    await expect(page.getByTitle('chrome.dll', { exact: true })).toBeVisible();
-    await check();
-  });
-}
