@@ -75,7 +75,7 @@ function describe(flame: Flame): string {
   const functions = counted(flame.rowCount, 'function');
   return flame.foundTotal === null
     ? `${formatWithUnit(flame, flame.total)} in ${functions}`
-    : `Found ${describeAmount(flame, flame.foundTotal)} in ${functions}`;
+    : `Found ${describeAmount(flame, flame.foundTotal)}${flame.rowCount ? ` in ${functions}` : ''}`;
 }
 
 export function FlameView(props: ViewProps): JSX.Element {
