@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { expect, test } from './support/app.ts';
+import { breakWorker, expect, test } from './support/app.ts';
 import { RUN, titleOf } from './support/runs.ts';
 
 /** Keeps the request to read `slow.etl` from its worker, as a very long read would look. */
@@ -11,19 +11,6 @@ async function stallSlowFile(page: Page) {
         post.call(this, message);
     };
   });
-}
-
-/** Raises an uncaught error in the newest worker. */
-async function breakWorker(page: Page) {
-  page.removeAllListeners('pageerror');
-  await page
-    .workers()
-    .at(-1)
-    ?.evaluate(() => {
-      setTimeout(() => {
-        throw new Error('out of luck');
-      });
-    });
 }
 
 test('cancel ends the worker and keeps the open trace', async ({ app, page }) => {

@@ -19,7 +19,7 @@ import {
   symOf,
   symPath,
 } from '../tests/support/symbol-scene.ts';
-import { type App, expect } from './support/app.ts';
+import { type App, breakWorker, expect } from './support/app.ts';
 import { test } from './support/hosted.ts';
 import { addStore, places, showModules } from './support/symbols.ts';
 
@@ -107,7 +107,7 @@ test('a file goes to whichever open trace has its id', async ({ app, page }) => 
   expect(await leaves(app)).toEqual({ alpha_work: 5 });
 });
 
-test('a folder dropped first serves the trace, and the command gives the same file', async ({
+test('a folder dropped first serves the trace, and the command or a new worker gives the same file', async ({
   app,
   page,
 }) => {
@@ -117,10 +117,15 @@ test('a folder dropped first serves the trace, and the command gives the same fi
   const profile = await app.download();
   expect(leavesOf(profile)).toEqual(TWO);
   await showModules(app);
-  await expect(places(app)).toContainText('Symbols for 2 modules; 1 file did not match');
+  await expect(places(app)).toContainText('Read 2 symbol files; 1 file did not match');
   const [, ...args] = (await app.command.inputValue()).split(' ');
   outputOf(process.execPath, [PROGRAM, ...args], { cwd: app.folder });
   expect(readFileSync(path.join(app.folder, 'run.pb.gz')).equals(profile)).toBe(true);
+
+  await breakWorker(page);
+  await app.button('Read the trace again').click();
+  await expect(app.button('Read the trace again')).toBeHidden();
+  expect((await app.download()).equals(profile)).toBe(true);
 });
 
 test('the single file takes a picked folder and a store', async ({ app, page, hosts }) => {
@@ -226,6 +231,24 @@ test("config.json names the manual's proxy, which follows redirects itself", asy
   const sent = (await hosts.other.takeLog()).filter(({ status }) => status === 206);
   expect(sent.map((request) => request.path)).toContain(`/private/${symPath(BETA)}?sig=a%2Bb`);
   expect((await hosts.site.takeLog()).filter(({ status }) => status === 302)).toEqual([]);
+});
+
+test('a saved page asks no store, and holds the names found', async ({ app, page, hosts }) => {
+  fillStore(hosts);
+  await open(app);
+  await addStore(app, `${hosts.other.url}store`);
+  await expect(places(app)).toContainText('Read 2 symbol files');
+  await app.button('Share').click();
+  await app.button('Save as HTML…').click();
+  const saving = page.waitForEvent('download');
+  await page.getByRole('button', { name: 'Save the file' }).click();
+  hosts.site.put('app/saved.html', readFileSync(await (await saving).path()));
+  await Promise.all([hosts.site.takeLog(), hosts.other.takeLog()]);
+  await page.goto(`${hosts.site.url}app/saved.html`);
+  expect(await leaves(app)).toEqual(TWO);
+  await expect(page.locator('.message-warning')).toHaveCount(0);
+  const log = [...(await hosts.site.takeLog()), ...(await hosts.other.takeLog())];
+  expect(log.map((request) => request.path)).toEqual(['/app/saved.html']);
 });
 
 test('a broken config.json is a warning', async ({ app, page, hosts }) => {

@@ -9,7 +9,7 @@ import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { lacksNginx, startNginx } from './support/nginx';
-import { PROGRAM } from './support/paths';
+import { corpusPath, lacksCorpus, PROGRAM } from './support/paths';
 import { decodePprof } from './support/pprof';
 import { run } from './support/programs';
 import {
@@ -220,6 +220,41 @@ describe.skipIf(lacksNginx)('stores served by nginx', () => {
     expect(leaves).toEqual(ONLY_ALPHA);
     expect(stderr).toMatch(new RegExp(`warning: ${store(name)} failed for .*${cause}`));
     expect(filesIn('')).toEqual(['profile.pb.gz', 't.etl']);
+  });
+});
+
+const lacksRecording = lacksCorpus('perf') || lacksCorpus('symbols');
+
+describe.skipIf(lacksNginx || lacksRecording)('a recorded program', () => {
+  const binary = () => fs.readFileSync(corpusPath('symbols', 'spinsleep-lld'));
+  const id = '0b0a3b70dc74ace7';
+  /** Nearly all of its 699 samples, of 1 ms each, are in one function. */
+  const hottest = ({ leaves }) => Object.keys(leaves).filter((name) => leaves[name] > 500);
+
+  beforeEach(() => put('t.etl', fs.readFileSync(corpusPath('perf', 'spinsleep-lld.perf.data'))));
+
+  test('is named by a debuginfod store that refuses all other paths, and by its cache', async () => {
+    const nginx = await startNginx('location / { return 503; } location /buildid/ {}');
+    onTestFinished(() => nginx.stop());
+    nginx.put(`buildid/${id}/executable`, binary());
+    const fetched = await convert([], `srv*cache*${nginx.url}`);
+    expect(hottest(fetched)).toEqual(['spin_ms']);
+    expect(fetched.stderr).not.toContain('503');
+    expect(filesIn('cache')).toEqual([`buildid/${id}/executable`]);
+    expect((await convert(['--symbols', 'cache'])).profile).toEqual(fetched.profile);
+  });
+
+  test("is named by GDB's folder", async () => {
+    put(`debug/.build-id/${id.slice(0, 2)}/${id.slice(2)}.debug`, binary());
+    expect(hottest(await convert([], 'debug'))).toEqual(['spin_ms']);
+  });
+
+  test('has its binary read before its .sym, in a folder with both', async () => {
+    const module = 'MODULE Linux x86_64 703B0A0B74DCE7AC00000000000000000 spinsleep-lld';
+    // Where `nm -S` puts spin_ms. In the file it lies 0x1000 lower.
+    put('out/spinsleep-lld.sym', `${module}\nFILE 0 s.c\nFUNC 1b60 131 0 from_sym\n1b60 131 7 0\n`);
+    put('out/spinsleep-lld', binary());
+    expect(hottest(await convert(['--symbols', 'out']))).toEqual(['from_sym']);
   });
 });
 

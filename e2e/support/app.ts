@@ -119,3 +119,16 @@ export const test = base.extend<{ app: App }, { siteUrl: string }>({
 export function ms(ns: number) {
   return (ns / 1e6).toLocaleString('en-US', { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 }
+
+/** Raises an uncaught error in the newest worker. */
+export async function breakWorker(page: Page) {
+  page.removeAllListeners('pageerror');
+  await page
+    .workers()
+    .at(-1)
+    ?.evaluate(() => {
+      setTimeout(() => {
+        throw new Error('out of luck');
+      });
+    });
+}

@@ -12,16 +12,20 @@ export interface FolderFile {
 }
 
 export interface ScanResult {
-  /** The files that named a module, and the symbol files of other builds and programs. */
+  /** The symbol files that were read, and those of other builds and programs. */
   used: number;
   unmatched: number;
 }
 
-/** Best first. A file without an extension may be an ELF program. */
+/**
+ * In the order of reading. An ELF program, which may have no extension, goes before its .sym, since
+ * it alone says where the code lies.
+ */
 const KINDS = [
-  /\.(pdb|pd_|sym)(\.gz)?$/i,
-  /(\.(debug|dbg)(\.gz)?|(^|\/)debuginfo)$/i,
+  /\.(pdb|pd_)(\.gz)?$/i,
   /(\.(so(\.\d+)*|ko|elf|odex|oat)|(^|\/)[^./]+)$/i,
+  /\.(debug|dbg)(\.gz)?$/i,
+  /(\.sym(\.gz)?|(^|\/)perf-\d+\.map)$/i,
 ];
 
 function kindOf(path: string): number {
@@ -63,6 +67,7 @@ export async function scanFolder(
   const modules = sampled();
   const isOtherBuild = otherBuildTest(modules);
   const stems = stemsOf(modules);
+  const windowsStems = stemsOf(modules.filter(({ debugName }) => debugName));
   let lacking = stemsOf(modules.filter(({ symbolFile }) => !symbolFile));
   const rank = ({ path }: FolderFile): number =>
     kindOf(path) + (stems.has(stemOf(path)) ? 0 : KINDS.length);
@@ -76,8 +81,8 @@ export async function scanFolder(
     signal?.throwIfAborted();
     onStep?.({ name, done, total: candidates.length });
     const stem = stemOf(file.path);
-    // A better file has been read for this module.
-    if (stems.has(stem) && !lacking.has(stem)) continue;
+    // A PDB has it all. An ELF module's files add to each other.
+    if (windowsStems.has(stem) && !lacking.has(stem)) continue;
     if (isOtherBuild(file.path.split('/').at(-2) ?? '')) {
       result.unmatched++;
       continue;

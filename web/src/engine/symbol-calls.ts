@@ -34,7 +34,7 @@ export interface SymbolFolder {
 }
 
 export interface SearchOutcome {
-  /** Files that named a module. */
+  /** Symbol files that were read. */
   used: number;
   /** A folder's symbol files that are of no module in the trace. */
   unmatched: number;

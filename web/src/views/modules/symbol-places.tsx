@@ -71,7 +71,7 @@ function CacheSize({ symbols }: { symbols: RunSymbols }): JSX.Element | null {
 function describeOutcome({ used, unmatched, warnings, wasCancelled }: Outcome): string {
   if (wasCancelled) return 'Cancelled';
   if (used + unmatched === 0 && warnings.length > 0) return 'Failed';
-  const found = used > 0 ? `Symbols for ${counted(used, 'module')}` : 'No symbols for this trace';
+  const found = used > 0 ? `Read ${counted(used, 'symbol file')}` : 'No symbols for this trace';
   return unmatched > 0 ? `${found}; ${counted(unmatched, 'file')} did not match` : found;
 }
 
