@@ -12,7 +12,7 @@ import path from 'node:path';
 import type { Browser } from '@playwright/test';
 import { lacksNginx } from '../tests/support/nginx.ts';
 import { corpusPath, lacksCorpus } from '../tests/support/paths.ts';
-import { outputOf } from '../tests/support/programs.ts';
+import { outputOf, runCli } from '../tests/support/programs.ts';
 import { etlOf, leavesOf, pdbPath } from '../tests/support/symbol-scene.ts';
 import { type App, expect } from './support/app.ts';
 import { test } from './support/hosted.ts';
@@ -89,14 +89,21 @@ test('of a PDB of 4.3 GB in a store, little is fetched, and only once', async ({
   await app.open(trace);
   await addStore(app, `${other.url}moved`);
   expect(await leaves(app)).toEqual(expected);
-  const log = await other.takeLog();
-  expect(log.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(5e6);
+  const bytesSent = async () => (await other.takeLog()).reduce((sum, { bytes }) => sum + bytes, 0);
+  expect(await bytesSent()).toBeLessThan(5e6);
   await expect(places(app)).toContainText('Cached in this browser');
 
   await page.reload();
   await app.open(trace);
   expect(await leaves(app)).toEqual(expected);
   expect(await other.takeLog()).toEqual([]);
+
+  const { stderr } = runCli([trace, '-p', '*', '--symbols', `${other.url}moved`], {
+    cwd: app.folder,
+  });
+  expect(stderr).toBe('');
+  expect(leavesOf(readFileSync(path.join(app.folder, 'profile.pb.gz')))).toEqual(expected);
+  expect(await bytesSent()).toBeLessThan(5e6);
 });
 
 test('a host without Range gives a whole PDB, and a cabinet is unpacked', async ({

@@ -8,7 +8,7 @@ import { dirname, join, relative } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { lacksNginx, startNginx } from './support/nginx';
+import { lacksNginx, type Nginx, startNginx } from './support/nginx';
 import { corpusPath, lacksCorpus, PROGRAM } from './support/paths';
 import { decodePprof } from './support/pprof';
 import { run } from './support/programs';
@@ -125,7 +125,7 @@ describe('files and folders', () => {
 });
 
 describe.skipIf(lacksNginx)('stores served by nginx', () => {
-  let nginx;
+  let nginx: Nginx;
   const store = (name) => nginx.url + name;
   const requested = async () => (await nginx.takeLog()).map(({ path }) => path);
 
