@@ -105,18 +105,28 @@ static void intern_frame(Reader *reader, Table table, Bytes entry) {
   }
 }
 
+/* A loop of its own, so that its cache misses overlap. False if one is not defined. */
+LOOP_BODY static bool find_frames(const Reader *reader, uint64_t *iids, uint32_t count) {
+  bool has_all = true;
+  for (uint32_t i = 0; i < count; i++) {
+    FrameId frame;
+    (void)interned_find(reader, TABLE_FRAMES, iids[i], &frame);
+    iids[i] = frame;
+    has_all &= frame != 0;
+  }
+  return has_all;
+}
+
 static void intern_callstack(Reader *reader, Table table, Bytes entry) {
   uint64_t iid = 0;
   reader->numbers.count = 0;
   EACH_FIELD(field, reader, entry) {
     if (field.number == 1) iid = field.value;
-    for (uint64_t frame_iid; field.number == 2 && proto_next_number(&field, &frame_iid);) {
-      FrameId frame;
-      if (!interned_find(reader, TABLE_FRAMES, frame_iid, &frame) || !frame) return;
-      VEC_PUSH(reader->context, &reader->numbers, frame);
-    }
+    for (uint64_t frame_iid; field.number == 2 && proto_next_number(&field, &frame_iid);)
+      VEC_PUSH(reader->context, &reader->numbers, frame_iid);
   }
   uint32_t count = reader->numbers.count;
+  if (!find_frames(reader, reader->numbers.items, count)) return;
   if (count > LIMIT_STACK_DEPTH) trace_count_loss(reader->trace, &deep_stacks, 1);
   StackId stack = 0;
   for (uint32_t i = count - MIN(count, LIMIT_STACK_DEPTH); i < count; i++)
