@@ -12,6 +12,7 @@ const EVERYTHING: Required<Options> = {
     { process: '8328', tag: 'it\'s "GPU": $HOME `id` 100%!' },
     { process: '9#2', tag: '会議' },
   ],
+  keepTags: false,
   timeStart: 1e-7,
   timeEnd: 12.5,
   includeProcessIds: true,

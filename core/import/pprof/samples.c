@@ -169,7 +169,8 @@ void pprof_read_samples(PprofReader *reader) {
   Context *context = trace->context;
   Samples samples = {reader, NEW(context, ColumnUse, reader->columns.count),
                      .no_stack = trace_string(trace, BYTES("[no stack]"))};
-  if (samples.columns) add_columns(&samples);
+  if (!samples.columns) return;
+  add_columns(&samples);
   ThreadRun run = {0};
   for (uint32_t i = 0, runs = 0; i < reader->samples.count && context_ok(context); i++) {
     if (!run.records && runs < reader->facts.runs.count) run = reader->facts.runs.items[runs++];
