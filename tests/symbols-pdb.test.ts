@@ -125,6 +125,23 @@ describe.skipIf(lacksLlvm())('a PDB from lld', () => {
     expect([...new Set(chains.values())].sort()).toEqual(['', ...NAMES]);
   });
 
+  test('follows inlined code into another file', async () => {
+    const source = `extern "C" int emit(int);
+      inline int Twice(int x) {
+        x = emit(x);
+#line 500 "steps.inc"
+        return emit(x + 1) * 7;
+      }
+#line 20 "caller.cc"
+      int Caller(int x) { return Twice(x) ^ emit(0); }`;
+    const object = compile(folder, 'twice.cc', source, [...windowsTarget('x86_64'), ...CODEVIEW]);
+    const built = linkDll(folder, 'twice', [object, 'box1.cc.o']);
+    const chains = await chainsOf(traceOf(built), readFileSync(built.pdbFile));
+    expect(new Set([...chains.values()].filter((chain) => chain.includes('Twice')))).toEqual(
+      new Set(['twice.cc:3', 'steps.inc:500'].map((at) => `Caller caller.cc:20 > Twice ${at}`)),
+    );
+  });
+
   test('looks a caller up one byte back, and keeps its address', async () => {
     const start = addressOf(/^render::Box::Layout/);
     const end = [...expected].findLast(([, chain]) => chain.startsWith('render::Box::Box'))?.[0];

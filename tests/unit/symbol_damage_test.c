@@ -26,8 +26,9 @@ static void *failing_reallocate(void *user, void *block, size_t size) {
   return NULL;
 }
 
-/* Fails the allocation that `left` counts down to. Gives how many frames were named. */
-static uint32_t add(const SymbolSample *sample, Bytes file, int64_t *left, TdCode *code) {
+/* `left` is an int64_t that counts down to the allocation that fails. Gives how many frames were
+ * named. */
+static uint32_t add(const SymbolSample *sample, Bytes file, void *left, TdCode *code) {
   Scene scene;
   scene_begin(&scene, "module", bytes_of(sample->id), sample->addressing);
   for (uint64_t at = sample->start; at < sample->end; at += STEP) scene_frame(&scene, at, false);
