@@ -168,7 +168,8 @@ describe.each(files)('%s', (file) => {
       expected[stack] =
         (expected[stack] ?? 0) + Number(count) * (facts.trace.sample_interval_ns ?? 1e6);
     }
-    const actual = totalsBy(pprofOf(trace), ({ frames, labels }) =>
+    // The reference does not read the PDBs that a zip holds.
+    const actual = totalsBy(pprofOf(trace, { loadSymbols: false }), ({ frames, labels }) =>
       [
         labels.pid,
         labels.tid,
