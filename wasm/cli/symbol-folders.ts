@@ -73,9 +73,14 @@ function onSignal(signal: NodeJS.Signals): void {
 function createTemporary(folder: string): string {
   const file = path.join(folder, `.tracedrop-${randomBytes(6).toString('hex')}`);
   fs.mkdirSync(folder, { recursive: true });
-  fs.closeSync(fs.openSync(file, 'wx'));
   if (temporaries.size === 0) for (const signal of SIGNALS) process.on(signal, onSignal);
   temporaries.add(file);
+  try {
+    fs.closeSync(fs.openSync(file, 'wx'));
+  } catch (error) {
+    discard(file);
+    throw error;
+  }
   return file;
 }
 
@@ -126,7 +131,8 @@ export async function localCopy(
     download = createTemporary(tmpdir());
   }
   try {
-    await writeFile(download, downloadAll(source, onProgress));
+    // Opened without creating, lest it come back after an interrupt has removed it.
+    await writeFile(download, downloadAll(source, onProgress), { flag: 'r+' });
   } catch (error) {
     discard(download);
     throw error;
