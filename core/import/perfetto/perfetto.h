@@ -214,7 +214,7 @@ static inline uint64_t task_key(const Reader *reader, uint64_t id) {
 
 /* packets.c */
 Fields fields_of(Reader *reader, Bytes message);
-void perfetto_read_packet(Reader *reader, Bytes packet);
+void perfetto_read_packet(Reader *reader, Bytes bytes);
 /* In the trace's clock. 0 if the packet has none. */
 uint64_t packet_time(Reader *reader);
 uint32_t cpu_row(Reader *reader, uint64_t cpu);
@@ -260,7 +260,7 @@ void v8_log_samples(Reader *reader);
 void v8_free(Reader *reader);
 
 /* ftrace.c and etw.c */
-void perfetto_read_ftrace(Reader *reader, Bytes bundle);
+void perfetto_read_ftrace(Reader *reader, Bytes message);
 void perfetto_read_etw(Reader *reader, Bytes bundle);
 
 /* renaming.c */
