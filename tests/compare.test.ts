@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { type ComparedRow, Comparison, type Options } from '../wasm/api/index.ts';
-import { APP, app, MAIN, scene } from './support/etl-scene';
+import { APP, app, MAIN, nt, scene } from './support/etl-scene';
 import { corpusPath, lacksCorpus, ROOT } from './support/paths';
 import { decodePprof, totalsBy } from './support/pprof';
 import { inFolder, runCli } from './support/programs';
 import { newTrace, openTrace } from './support/trace';
 import { type ChromeRun, chromeRun } from './writers/chrome-run';
-import type { EtlOptions } from './writers/etl-file';
+import type { Address, EtlOptions } from './writers/etl-file';
 
 const WASM = new WebAssembly.Module(readFileSync(join(ROOT, 'dist', 'tracedrop.wasm')));
 const BEFORE = chromeRun({ seconds: 2 });
@@ -209,6 +209,17 @@ test('the flame graph holds what only one run has, and zooms', async () => {
   const zoomed = runs.flame({ zoom, widths: 'after' });
   expect(zoomed.zoomDepth).toBe(3);
   expect(zoomed.boxes.slice(4)).toMatchObject([{ label: 'new', width: 1 }]);
+});
+
+test("a run of one module's unnamed frames is one box, however long", async () => {
+  const runOf = (...frames: Address[]) =>
+    scene({ endMs: 1000 }).at(1).stackSample(MAIN, frames).finish();
+  const runs = await compare(runOf(nt(1), app(1)), runOf(nt(1), app(1), app(2), app(3)));
+  const boxes = runs.flame().boxes.slice(3);
+  expect(boxes.map((box) => [box.label, box.beforeSamples, box.afterSamples])).toEqual([
+    ['[app.exe]', 1, 1],
+    ['[ntoskrnl.exe]', 1, 1],
+  ]);
 });
 
 test('lost events and CPU counts are flagged', async () => {

@@ -243,7 +243,7 @@ test('only what can be drawn is sent, and a zoom brings the rest', async () => {
     names,
   );
   const whole = flameOf(trace);
-  expect(whole.boxes.length).toBeLessThan(13_000);
+  expect(whole.boxes.length).toBeLessThan(9000);
   expect(sum(whole.boxes.map(({ self, rest }) => self + rest))).toBe(3001 * MS);
   const narrow = pathsOf(whole).find(({ names }) => names[2] === 'f500');
   const zoomed = pathsOf(flameOf(trace, { zoom: narrow?.keys ?? [] }));

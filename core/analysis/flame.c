@@ -7,7 +7,7 @@
 
 enum {
   FINEST_PART = 2048, /* Of the zoomed box: about a pixel. */
-  MOST_BOXES = 12000,
+  MOST_BOXES = 8000,
 };
 
 typedef struct {

@@ -57,6 +57,7 @@ typedef struct {
 typedef struct {
   StringId module, name;
   StringId key; /* Both as one text, which outlasts the comparison as an id would not. */
+  bool stands_in;
 } ComparedFunction;
 
 typedef struct {

@@ -24,9 +24,28 @@ typedef struct {
   VEC(Node) nodes;
   uint32_t *node_by_stack; /* Those below `first_of_thread` are of earlier threads. */
   uint32_t thread, first_of_thread;
+  Map children; /* By parent and function. */
   VEC(StackId) path;
   VEC(uint32_t) drawn; /* The node of each box. */
 } Builder;
+
+/* As in the graph of one run, a run of one module's unnamed frames is one box. */
+static uint32_t child_for(Builder *builder, uint32_t parent, StackId stack) {
+  const Comparison *comparison = builder->comparison;
+  uint32_t function = stacks_node(&comparison->stacks, stack).frame;
+  StackId above = builder->nodes.items[parent].stack;
+  if (above && stacks_node(&comparison->stacks, above).frame == function &&
+      comparison->functions.items[function - 1].stands_in) {
+    return parent;
+  }
+  uint32_t id = map_get(&builder->children, pack_ids(parent, function));
+  if (id) return id;
+  Node node = {parent, 0, builder->nodes.items[parent].first_child, stack};
+  if (!VEC_PUSH(builder->context, &builder->nodes, node)) return parent;
+  id = builder->nodes.items[parent].first_child = builder->nodes.count - 1;
+  map_set(builder->context, &builder->children, pack_ids(parent, function), id);
+  return id;
+}
 
 LOOP_BODY static void add_entry(void *user, int side, const SideEntry *entry) {
   Builder *builder = user;
@@ -37,11 +56,8 @@ LOOP_BODY static void add_entry(void *user, int side, const SideEntry *entry) {
   }
   uint32_t id = stack ? builder->node_by_stack[stack] : builder->thread;
   while (builder->path.count) {
-    Node node = {id, 0, builder->nodes.items[id].first_child,
-                 builder->path.items[--builder->path.count]};
-    if (!VEC_PUSH(builder->context, &builder->nodes, node)) return;
-    id = builder->nodes.count - 1;
-    builder->nodes.items[node.parent].first_child = builder->node_by_stack[node.stack] = id;
+    stack = builder->path.items[--builder->path.count];
+    id = builder->node_by_stack[stack] = child_for(builder, id, stack);
   }
   cost_add(&builder->nodes.items[id].costs[side], entry->cost);
 }
@@ -55,6 +71,7 @@ static uint32_t first_child_of(Builder *builder, uint32_t id) {
   builder->thread = id;
   builder->first_of_thread = builder->nodes.count;
   group_visit(groups, builder->comparison, &groups->rows.items[id], add_entry, builder);
+  map_free(builder->context, &builder->children);
   Node *nodes = builder->nodes.items;
   for (uint32_t i = builder->nodes.count - 1; i >= builder->first_of_thread; i--) {
     for (int side = 0; side < SIDES && nodes[i].parent != id; side++)

@@ -95,8 +95,9 @@ static void read_function(Reader *reader) {
   Comparison *comparison = reader->comparison;
   ComparedFunction function = {.module = read_string(reader)};
   function.name = read_string(reader);
-  bool stands_in = read_up_to(reader, 1);
-  function.key = key_of(reader, function.module, stands_in && function.module ? 0 : function.name);
+  function.stands_in = read_up_to(reader, 1);
+  function.key =
+      key_of(reader, function.module, function.stands_in && function.module ? 0 : function.name);
   uint32_t id = map_get(&reader->function_by_key, function.key);
   if (!id && VEC_PUSH(reader->context, &comparison->functions, function))
     map_set(reader->context, &reader->function_by_key, function.key,

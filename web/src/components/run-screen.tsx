@@ -86,8 +86,6 @@ export function RunScreen(props: ViewProps): JSX.Element {
     <>
       <Progress run={run} />
       <Trouble run={run} />
-      {isOfOne && <TraceSummary {...props} />}
-      {isOfOne && overview.hasTimestamps && <TraceStrip run={run} overview={overview} />}
       <div class="view-bar">
         <Tabs
           views={views}
@@ -114,6 +112,8 @@ export function RunScreen(props: ViewProps): JSX.Element {
           ))}
         </div>
       </div>
+      {isOfOne && overview.hasTimestamps && <TraceStrip run={run} overview={overview} />}
+      {isOfOne && <TraceSummary {...props} />}
       <div class="split">
         <div id="view" class="view" role="tabpanel" aria-labelledby={`tab-${view.id}`}>
           <view.component {...props} />

@@ -25,7 +25,8 @@ export function useQuery<Name extends keyof Queries>(
     underWay.current = underWay.current.then(async () => {
       if (!wanted) return;
       await run.query(name, options).then(
-        (answer) => wanted && setAsked({ answer }),
+        // In a task of its own: receiving a large answer and drawing it are each slow.
+        (answer) => setTimeout(() => wanted && setAsked({ answer })),
         (error: unknown) => wanted && setAsked({ error: messageOf(error) }),
       );
     });

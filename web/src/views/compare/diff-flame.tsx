@@ -15,8 +15,8 @@ const HUES = { grew: 6, shrank: 214 };
 
 function shade(trend: ReturnType<typeof trendOf>, strength: number, dark: boolean): string {
   if (trend === 'muted') return dark ? '#30363f' : '#e3e6ec';
-  const lightness = dark ? 21 + 19 * strength : 90 - 24 * strength;
-  return `hsl(${HUES[trend]} ${dark ? 58 : 88}% ${lightness}%)`;
+  const lightness = dark ? 21 + 14 * strength : 91 - 17 * strength;
+  return `hsl(${HUES[trend]} ${dark ? 48 : 78}% ${lightness}%)`;
 }
 
 /** Marks where one run's own part starts. A mark on each callee would crowd out their names. */

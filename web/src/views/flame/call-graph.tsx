@@ -20,7 +20,7 @@ function boxesOf({ boxes, functions, zoomDepth }: Flame): Box[] {
     return { function: named, depth, start, width: total, self, label: named?.name ?? 'all' };
   });
   // Left as a gap, these would read as self time.
-  const least = (boxes[zoomDepth]?.total ?? 0) / 1000;
+  const least = (boxes[zoomDepth]?.total ?? 0) / 2500;
   for (const { depth, start, total, self, rest } of boxes.slice(zoomDepth)) {
     if (rest <= least) continue;
     const place = { depth: depth + 1, start: start + total - self - rest, width: rest };

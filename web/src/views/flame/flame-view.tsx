@@ -71,10 +71,11 @@ function Direction({ shown }: { shown: FlameState }): JSX.Element {
   );
 }
 
-function describe(flame: Flame): string {
+function describe(flame: Flame, event: string | null): string {
+  const total = formatWithUnit(flame, flame.total) + (flame.unit === 'count' ? ` ${event}` : '');
   const functions = counted(flame.rowCount, 'function');
   return flame.foundTotal === null
-    ? `${formatWithUnit(flame, flame.total)} in ${functions}`
+    ? `${total} in ${functions}`
     : `Found ${describeAmount(flame, flame.foundTotal)}${flame.rowCount ? ` in ${functions}` : ''}`;
 }
 
@@ -124,7 +125,7 @@ export function FlameView(props: ViewProps): JSX.Element {
           </span>
         )}
         <span class="muted flame-status" role="status">
-          {answer && describe(answer)}
+          {answer && describe(answer, overview.event)}
         </span>
       </div>
       {answer?.total ? (

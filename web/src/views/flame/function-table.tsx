@@ -33,7 +33,9 @@ function amountColumn(flame: Flame, id: 'self' | 'total', title: string): Column
     numeric: true,
     cell: ({ function: { [id]: value } }) => (
       <>
-        <span class="amount-bar" style={{ '--share': value / flame.total }} />
+        {value >= flame.total / 50 && (
+          <span class="amount-bar" style={{ '--share': value / flame.total }} />
+        )}
         <span class={value ? undefined : 'muted'} title={formatShare(value / flame.total)}>
           {formatAmount(flame, value)}
         </span>

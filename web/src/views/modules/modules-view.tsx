@@ -156,7 +156,7 @@ function rowsOf(
     return {
       ...module,
       key: `${module.id}`,
-      self: found?.cost.self || null,
+      self: found?.cost.total ? found.cost.self : null,
       total: found?.cost.total || null,
       links: found ? downloadLinks(found, failedStores) : [],
     };
