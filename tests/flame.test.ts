@@ -154,14 +154,16 @@ async function traceOf(stacks: (string | number)[][], names = FUNCTIONS) {
   return openTrace(writer.finish());
 }
 
-describe('a small profile', async () => {
-  const trace = await traceOf([
-    ['main', 'walk', 'visit', 'walk', 'visit', 'walk'],
-    ['main', 'walk', 'visit', 'walk', 'operator[]'],
-    ['main', 'walk', 'visit'],
-    ['main', 'Draw', 'walk'],
-    ['main', 'Draw', 1, 2, 3],
-  ]);
+const small = await traceOf([
+  ['main', 'walk', 'visit', 'walk', 'visit', 'walk'],
+  ['main', 'walk', 'visit', 'walk', 'operator[]'],
+  ['main', 'walk', 'visit'],
+  ['main', 'Draw', 'walk'],
+  ['main', 'Draw', 1, 2, 3],
+]);
+
+describe('a small profile', () => {
+  const trace = small;
   const table = (options: FlameOptions) =>
     flameOf(trace, options).rows.map(
       ({ name, self, total }) => `${name} ${self / MS} ${total / MS}`,

@@ -1,3 +1,5 @@
+// biome-ignore-all lint/a11y/noStaticElementInteractions: the trace strip's handles take the keys.
+// biome-ignore-all lint/a11y/useKeyWithClickEvents: the same.
 /** The overview's measure over time. Dragging on a strip sets the time range. */
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
@@ -145,7 +147,6 @@ export function TraceStrip({ run, overview }: StripProps): JSX.Element | null {
         </span>
       </p>
       <div class="strip-track">
-        {/* biome-ignore lint/a11y/noStaticElementInteractions: its handles take the keys. */}
         <div
           class="strip"
           title="Blue: the included processes. Grey: the others. Double-click for the whole trace"
