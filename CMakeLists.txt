@@ -10,6 +10,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS package.json)
 project(tracedrop LANGUAGES C CXX)
 
 option(TD_SANITIZE "Build natively under ASan and UBSan" ON)
+set(TD_FUZZ "" CACHE STRING "With clang, build the fuzzer: to \"search\", or to measure \"coverage\"")
 option(TD_WERROR "Make warnings in our own code errors" ON)
 option(TD_QUICK "Link the WebAssembly module without whole-program optimisation" OFF)
 

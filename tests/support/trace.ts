@@ -9,6 +9,7 @@ import {
   type ThreadRow,
   Trace,
 } from '../../wasm/api/index.ts';
+import { keepSeed } from '../fuzz/seeds';
 import { ROOT } from './paths';
 import { decodePprof, type Pprof } from './pprof';
 
@@ -45,6 +46,7 @@ export async function openTrace(
   bytes: Uint8Array,
   { more = [], pieceSize }: OpenOptions = {},
 ): Promise<Trace> {
+  for (const file of [bytes, ...more]) keepSeed(file);
   const trace = await newTrace();
   await trace.add(pieceSize ? piecemeal(bytes, pieceSize) : bytesSource(bytes));
   for (const file of more) await trace.add(bytesSource(Buffer.from(file), 'more'));

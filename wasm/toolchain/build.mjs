@@ -7,6 +7,7 @@ import { ensureSources } from './sources.mjs';
 import {
   ensureBuildTools,
   ensurePackages,
+  FUZZ_TOOLS,
   findProtobufPython,
   NATIVE_TOOLS,
   requireTools,
@@ -50,6 +51,17 @@ export async function buildNative(targets = []) {
   requireTools(NATIVE_TOOLS);
   await configure(NATIVE_FOLDER, ['cmake'], {});
   compile(NATIVE_FOLDER, targets, {});
+}
+
+/** @param {'search' | 'coverage'} purpose @returns {Promise<string>} the program */
+export async function buildFuzzer(purpose) {
+  await ensureBuildTools();
+  requireTools(FUZZ_TOOLS);
+  const folder = path.join(root, 'build', `fuzz-${purpose}`);
+  const compilers = ['-DCMAKE_C_COMPILER=clang', '-DCMAKE_CXX_COMPILER=clang++'];
+  await configure(folder, ['cmake', ...compilers, `-DTD_FUZZ=${purpose}`], {});
+  compile(folder, ['fuzzer'], {});
+  return path.join(folder, 'fuzzer');
 }
 
 /** @returns {Promise<void>} */

@@ -1,6 +1,7 @@
 /** The npm scripts. Plain JavaScript, because it runs before any package is installed. */
 import { buildModule, buildNative, buildPage, buildProgram, NATIVE_FOLDER } from './build.mjs';
 import { ensureEmscripten } from './emscripten.mjs';
+import { fuzz } from './fuzz.mjs';
 import { jobs, run, runPackage, SetupError, say } from './host.mjs';
 import { format, lint } from './lint.mjs';
 import { ensureSources } from './sources.mjs';
@@ -32,6 +33,7 @@ const TASKS = {
   'build:native': buildNative,
   'build:web': buildPage,
   'test:c': testC,
+  fuzz,
   lint,
   format,
 

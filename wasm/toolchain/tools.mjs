@@ -72,6 +72,12 @@ export const PEER_TOOLS = [
   program('llvm-symbolizer-14', 'llvm-14'),
   program('ld.lld-14', 'lld-14'),
   program('clang', 'clang'),
+];
+
+/** @type {Tool[]} */
+export const FUZZ_TOOLS = [
+  program('clang', 'clang'),
+  program('llvm-cov-14', 'llvm-14'),
   { name: "clang's sanitizers", find: hasClangRuntime, debian: ['libclang-rt-dev'] },
 ];
 

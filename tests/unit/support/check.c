@@ -7,7 +7,7 @@
 
 void check_failed(const char *file, int line, const char *what) {
   (void)fprintf(stderr, "%s:%d: failed: %s\n", file, line, what);
-  _Exit(1);
+  abort();
 }
 
 void check_int(const char *file, int line, const char *what, long long actual, long long expected) {

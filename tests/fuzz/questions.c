@@ -1,0 +1,97 @@
+#include "questions.h"
+
+#include "base/hash.h"
+#include "export/compare_queries.h"
+#include "export/queries.h"
+#include "support/check.h"
+
+typedef struct {
+  const char *name;
+  const char *options;
+} Question;
+
+#define ALL "\"processFilter\": \"*\""
+
+static const Question overview = {"overview", "{" ALL ", \"threads\": true}"};
+static const Question questions[] = {
+    {"summary", "{\"timeStart\": 0.002, \"timeEnd\": 0.5}"},
+    {"modules", "{}"},
+    {"moduleCosts", "{" ALL "}"},
+    {"pprof", "{" ALL ", \"includeInlinedFunctions\": true}"},
+    {"pprof", "{\"threadTime\": true, \"art\": \"hide\", \"unknownFrames\": \"module\"}"},
+    {"flame", "{" ALL ", \"includeInlinedFunctions\": true}"},
+    {"flame", "{\"threadTime\": true, \"bottomUp\": true, \"search\": \"a\"}"},
+    {"strips", "{}"},
+    {"thread", "{\"thread\": 1}"},
+    {"aggregate", "{" ALL "}"},
+    {"parseTags", "{}"},
+};
+
+static bool append_answer(void *buffer, const uint8_t *bytes, size_t size) {
+  buffer_append(buffer, (Bytes){bytes, size});
+  return true;
+}
+
+static void check_is_json(Bytes answer) {
+  Context context = {0};
+  Json json = {.context = &context};
+  CHECK(json_parse(&json, answer) != 0);
+  json_free(&json);
+}
+
+/* Asks the comparison, or else the trace. */
+static bool answer_into(Buffer *answer, const Trace *trace, Comparison *comparison,
+                        Question question) {
+  Context *context = trace->context;
+  Output output = {{.context = context}, append_answer, buffer_reset(answer)};
+  Options options;
+  context_clear(context);
+  if (options_parse(&options, context, question.options)) {
+    if (!comparison) {
+      query_named(question.name)(trace, &options, &output);
+    } else if (comparison_configure(comparison, &options)) {
+      compare_query_named(question.name)(comparison, &options, &output);
+    }
+  }
+  output_flush(&output);
+  buffer_free(&output.buffer);
+  options_free(&options);
+  CHECK(context_ok(context) || context->message[0]);
+  return context_ok(context);
+}
+
+static void compare_with_itself(const Trace *trace, Buffer *aggregate, const char *options) {
+  static const char *const names[] = {"compareTable", "compareFlame"};
+  Bytes side = buffer_bytes(aggregate);
+  Comparison *comparison = comparison_create(trace->context, side, side);
+  for (size_t i = 0; comparison && i < COUNT_OF(names); i++) {
+    if (answer_into(aggregate, trace, comparison, (Question){names[i], options}))
+      check_is_json(buffer_bytes(aggregate));
+  }
+  comparison_destroy(comparison);
+}
+
+static uint64_t ask(const Trace *trace, Question question) {
+  Context outside = {0};
+  Buffer answer = {.context = &outside};
+  bool has_answer = answer_into(&answer, trace, NULL, question);
+  uint64_t hash =
+      hash_bytes(has_answer ? buffer_bytes(&answer) : bytes_of(trace->context->message));
+  if (has_answer && strcmp(question.name, "aggregate") == 0) {
+    compare_with_itself(trace, &answer, question.options);
+  } else if (has_answer && strcmp(question.name, "pprof") != 0) {
+    check_is_json(buffer_bytes(&answer));
+  }
+  buffer_free(&answer);
+  return hash;
+}
+
+uint64_t ask_some(const Trace *trace, size_t choice) {
+  uint64_t first = ask(trace, overview);
+  return hash_pair(first, ask(trace, questions[choice % COUNT_OF(questions)]));
+}
+
+void ask_with_options(const Trace *trace, const char *options) {
+  for (size_t i = 0; i < COUNT_OF(questions); i++)
+    ask(trace, (Question){questions[i].name, options});
+}
