@@ -8,11 +8,7 @@ extern const SymbolReader perf_map_reader;
 
 /* Formats with a magic number come before those that are known by their shape. */
 static const SymbolReader *const readers[] = {
-    &pdb_reader,
-    &elf_reader,
-    &breakpad_reader,
-    &kallsyms_reader,
-    &perf_map_reader,
+    &pdb_reader, &elf_reader, &breakpad_reader, &kallsyms_reader, &perf_map_reader,
 };
 
 const SymbolReader *symbol_reader_for(Bytes head) {

@@ -1,4 +1,4 @@
-/* Replays the inputs that once showed a fault. A case's name begins with its target's. */
+/* Replays saved inputs, most of which once showed a fault. A name begins with its target's. */
 #include <dirent.h>
 #include <stdio.h>
 
