@@ -43,10 +43,13 @@ static inline StackId shown_stack(const ShownStacks *shown, StackId recorded) {
   return shown->rewritten_ids ? shown->rewritten_ids[recorded] : recorded;
 }
 
+static inline const Stacks *shown_tree(const ShownStacks *shown) {
+  return shown->rewritten_ids ? &shown->rewritten : &shown->trace->stacks;
+}
+
 /* Its `frame` is a ShownFrame. `stack` is not 0. */
 static inline StackNode shown_node(const ShownStacks *shown, StackId stack) {
-  StackNode node =
-      stacks_node(shown->rewritten_ids ? &shown->rewritten : &shown->trace->stacks, stack);
+  StackNode node = stacks_node(shown_tree(shown), stack);
   if (shown->annotations) node.frame |= (uint32_t)shown->annotations[stack] << ANNOTATION_SHIFT;
   return node;
 }

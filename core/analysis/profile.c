@@ -60,16 +60,19 @@ LOOP_BODY static void add_block_of_samples(Profile *profile, const bool *include
   }
 }
 
-/* A counting sort, which also drops entries that are worth nothing. */
-static void order_entries(Profile *profile) {
+/* A counting sort of the entries, taken in the order of `places` if given. It drops those that are
+ * worth nothing. */
+static void order_by_thread(Profile *profile, const uint32_t *places) {
   const Overview *overview = profile->overview;
   Context *context = overview->context;
   const ProfileEntry *entries = profile->entries.items;
   uint32_t *next = NEW(context, uint32_t, overview->trace->threads.count);
   ProfileEntry *ordered = memory_resize(context, NULL, profile->entries.count, sizeof *ordered);
   if (next && ordered) {
-    for (uint32_t i = 0; i < profile->entries.count; i++)
+    for (uint32_t i = 0; i < profile->entries.count; i++) {
       next[entries[i].thread] += entries[i].value > 0;
+      profile->total = add_saturating(profile->total, entries[i].value);
+    }
     uint32_t count = 0;
     for (uint32_t i = 0; i < overview->thread_order.count; i++) {
       uint32_t *place = &next[overview->thread_order.items[i]];
@@ -77,8 +80,8 @@ static void order_entries(Profile *profile) {
       *place = count - *place;
     }
     for (uint32_t i = 0; i < profile->entries.count; i++) {
-      if (entries[i].value > 0) ordered[next[entries[i].thread]++] = entries[i];
-      profile->total = add_saturating(profile->total, entries[i].value);
+      const ProfileEntry *entry = &entries[places ? places[i] : i];
+      if (entry->value > 0) ordered[next[entry->thread]++] = *entry;
     }
     VEC_FREE(context, &profile->entries);
     profile->entries.items = ordered;
@@ -87,6 +90,41 @@ static void order_entries(Profile *profile) {
     memory_free(context, ordered);
   }
   memory_free(context, next);
+}
+
+/* The entries' places in a depth-first walk of the call tree. The caller frees them. */
+static uint32_t *walk_call_tree(const Profile *profile) {
+  Context *context = profile->overview->context;
+  const ProfileEntry *entries = profile->entries.items;
+  const Stacks *stacks = shown_tree(&profile->stacks);
+  /* First the entries in each subtree, then where its next one goes. */
+  uint32_t *next = NEW(context, uint32_t, stacks->nodes.count + (size_t)1);
+  uint32_t *places = next ? NEW(context, uint32_t, profile->entries.count) : NULL;
+  if (places) {
+    for (uint32_t i = 0; i < profile->entries.count; i++) next[entries[i].stack]++;
+    for (StackId stack = stacks->nodes.count; stack; stack--) {
+      if (next[stack]) next[stacks_node(stacks, stack).caller] += next[stack];
+    }
+    next[0] = 0;
+    for (StackId stack = 1; stack <= stacks->nodes.count; stack++) {
+      uint32_t size = next[stack];
+      if (!size) continue;
+      uint32_t *of_caller = &next[stacks_node(stacks, stack).caller];
+      next[stack] = *of_caller;
+      *of_caller += size;
+    }
+    for (uint32_t i = 0; i < profile->entries.count; i++) places[next[entries[i].stack]++] = i;
+  }
+  memory_free(context, next);
+  return places;
+}
+
+/* Stacks that share callers become neighbours, which is quicker to walk and compresses better. A
+ * profile that was read keeps its order, so that it exports unchanged. */
+static void order_entries(Profile *profile) {
+  uint32_t *places = profile->overview->trace->summed.is_summed ? NULL : walk_call_tree(profile);
+  order_by_thread(profile, places);
+  memory_free(profile->overview->context, places);
 }
 
 static bool add_summed_states(Profile *profile) {

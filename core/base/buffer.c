@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/speed.h"
+
 uint8_t *buffer_room(Buffer *buffer, size_t size) {
   if (!buffer->data || size > buffer->capacity - buffer->size) {
     size_t needed = size > SIZE_MAX / 2 ? SIZE_MAX : buffer->size + size;
@@ -17,7 +19,7 @@ uint8_t *buffer_room(Buffer *buffer, size_t size) {
 void buffer_append(Buffer *buffer, Bytes bytes) {
   uint8_t *room = bytes.size ? buffer_room(buffer, bytes.size) : NULL;
   if (!room) return;
-  memcpy(room, bytes.data, bytes.size);
+  copy_bytes(room, bytes.data, bytes.size);
   buffer->size += bytes.size;
 }
 

@@ -1,8 +1,9 @@
-/* Two things that hot loops need in WebAssembly. */
+/* What hot loops need in WebAssembly. */
 #ifndef TD_BASE_SPEED_H
 #define TD_BASE_SPEED_H
 
 #include <stdint.h>
+#include <string.h>
 
 /* For the body of a long loop. Engines optimise a function only for its next call, so a loop that
  * is entered once runs as first-draft code to its end, with all that was inlined into it. */
@@ -11,5 +12,25 @@
 /* Brings `address` into the cache. WebAssembly has no prefetch, but a tight loop of these waits for
  * all its misses at once, which is about ten times quicker than meeting them one by one. */
 static inline void warm(const void *address) { (void)*(const volatile uint8_t *)address; }
+
+/* A memcpy of unknown size is a call out of WebAssembly, which costs more than a short copy. */
+static inline void copy_bytes(uint8_t *to, const uint8_t *from, size_t size) {
+  if (size > 256) {
+    memcpy(to, from, size);
+  } else if (size >= 16) {
+    for (size_t at = 0; at + 16 < size; at += 16) memcpy(to + at, from + at, 16);
+    memcpy(to + size - 16, from + size - 16, 16);
+  } else if (size >= 4) {
+    size_t step = size >= 8 ? 4 : 0;
+    memcpy(to, from, 4);
+    memcpy(to + step, from + step, 4);
+    memcpy(to + size - 4 - step, from + size - 4 - step, 4);
+    memcpy(to + size - 4, from + size - 4, 4);
+  } else if (size) {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+}
 
 #endif

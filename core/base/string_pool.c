@@ -10,7 +10,7 @@ StringId pool_intern(Context *context, StringPool *pool, Bytes text) {
   }
   uint8_t *copy = arena_alloc(context, &pool->arena, text.size + 1);
   if (!copy) return 0;
-  memcpy(copy, text.data, text.size);
+  copy_bytes(copy, text.data, text.size);
   copy[text.size] = 0;
   if (!VEC_PUSH(context, &pool->strings, (Bytes){copy, text.size})) return 0;
   if (index_add(context, &pool->index, hash, pool->strings.count)) return pool->strings.count;

@@ -11,9 +11,14 @@ static pb_ostream_t stream_into(Buffer *out) {
 }
 
 static void put_bytes(Buffer *out, uint32_t tag, Bytes bytes) {
-  pb_ostream_t stream = stream_into(out);
-  pb_encode_tag(&stream, PB_WT_STRING, tag);
-  pb_encode_string(&stream, bytes.data, bytes.size);
+  uint8_t start[FIELD_START_SIZE];
+  buffer_append(out, (Bytes){start, (size_t)(pprof_field_start(start, tag, bytes.size) - start)});
+  buffer_append(out, bytes);
+}
+
+void pprof_put_bytes(PprofWriter *writer, uint32_t tag, Bytes bytes) {
+  put_bytes(&writer->gzip.plain, tag, bytes);
+  gzip_writer_drain(&writer->gzip);
 }
 
 /* pb_encode_submessage would encode it twice, once for its size. */
@@ -60,10 +65,8 @@ static void put_columns(PprofWriter *writer) {
 
 static void put_strings(PprofWriter *writer) {
   const StringPool *strings = &writer->locations.strings;
-  for (StringId id = 0; id <= strings->strings.count; id++) {
-    put_bytes(&writer->gzip.plain, pprof_Profile_string_table_tag, pool_get(strings, id));
-    gzip_writer_drain(&writer->gzip);
-  }
+  for (StringId id = 0; id <= strings->strings.count; id++)
+    pprof_put_bytes(writer, pprof_Profile_string_table_tag, pool_get(strings, id));
 }
 
 static void write_pprof(const Profile *profile, Output *output) {

@@ -7,23 +7,6 @@ typedef struct {
   uint32_t main_id;
 } Mappings;
 
-typedef struct {
-  const LocationLine *lines;
-  uint32_t count;
-} Lines;
-
-static bool encode_lines(pb_ostream_t *stream, const pb_field_t *field, void *const *argument) {
-  const Lines *lines = *argument;
-  for (uint32_t i = 0; i < lines->count; i++) {
-    pprof_Line line = {lines->lines[i].function, lines->lines[i].line};
-    if (!pb_encode_tag_for_field(stream, field) ||
-        !pb_encode_submessage(stream, pprof_Line_fields, &line)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 static pprof_Mapping *mapping_of(PprofWriter *writer, Mappings *all, ModuleId id) {
   if (all->mapping_ids[id]) return &all->mappings.items[all->mapping_ids[id] - 1];
   const Trace *trace = writer->trace;
@@ -61,16 +44,37 @@ static void narrow_claims(const Locations *locations, pprof_Mapping *mapping,
   }
 }
 
+static uint8_t *put_number(uint8_t *at, uint32_t tag, uint64_t value) {
+  return value ? varint_put(varint_put(at, tag << 3 | PB_WT_VARINT), value) : at;
+}
+
+/* There can be a million locations, and through nanopb they took a tenth of a conversion's time. */
+LOOP_BODY static void put_location(PprofWriter *writer, LocationId id, uint64_t mapping_id) {
+  enum { NUMBER_SIZE = 1 + VARINT_MAX_SIZE, LINE_SIZE = 2 + 2 * NUMBER_SIZE };
+  const Location *location = location_at(&writer->locations, id);
+  uint8_t *start = buffer_room(buffer_reset(&writer->message),
+                               (size_t)3 * NUMBER_SIZE + (size_t)location->line_count * LINE_SIZE);
+  if (!start) return;
+  uint8_t *end = put_number(start, pprof_Location_id_tag, id);
+  end = put_number(end, pprof_Location_mapping_id_tag, mapping_id);
+  end = put_number(end, pprof_Location_address_tag, location->address);
+  for (uint32_t i = 0; i < location->line_count; i++) {
+    LocationLine line = writer->locations.lines.items[location->first_line + i];
+    uint8_t *field = end;
+    end = put_number(field + 2, pprof_Line_function_id_tag, line.function);
+    end = put_number(end, pprof_Line_line_tag, line.line);
+    pprof_field_start(field, pprof_Location_line_tag, (size_t)(end - field - 2));
+  }
+  pprof_put_bytes(writer, pprof_Profile_location_tag, (Bytes){start, (size_t)(end - start)});
+}
+
 static void put_locations(PprofWriter *writer, Mappings *all) {
   const Locations *locations = &writer->locations;
   for (LocationId id = 1; id <= locations->locations.count; id++) {
     const Location *location = location_at(locations, id);
     pprof_Mapping *mapping = location->module ? mapping_of(writer, all, location->module) : NULL;
     if (mapping) narrow_claims(locations, mapping, location);
-    Lines lines = {locations->lines.items + location->first_line, location->line_count};
-    pprof_Location message = {
-        id, mapping ? mapping->id : 0, location->address, {{.encode = encode_lines}, &lines}};
-    pprof_put_message(writer, pprof_Profile_location_tag, pprof_Location_fields, &message);
+    put_location(writer, id, mapping ? mapping->id : 0);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "analysis/locations.h"
 #include "analysis/profile.h"
+#include "base/varint.h"
 #include "export/gzip_writer.h"
 #include "pprof.pb.h"
 
@@ -26,6 +27,13 @@ void pprof_encode(PprofWriter *writer, Buffer *out, uint32_t tag, const pb_msgde
 void pprof_put_message(PprofWriter *writer, uint32_t tag, const pb_msgdesc_t *type,
                        const void *message);
 void pprof_put_number(PprofWriter *writer, uint32_t tag, uint64_t value);
+void pprof_put_bytes(PprofWriter *writer, uint32_t tag, Bytes bytes);
+
+/* Writes what precedes a field of `size` bytes, and returns its end. Our tags take one byte. */
+enum { FIELD_START_SIZE = 1 + VARINT_MAX_SIZE };
+static inline uint8_t *pprof_field_start(uint8_t *at, uint32_t tag, size_t size) {
+  return varint_put(varint_put(at, tag << 3 | PB_WT_STRING), size);
+}
 
 static inline int64_t pprof_string(PprofWriter *writer, Bytes text) {
   return locations_string(&writer->locations, text);

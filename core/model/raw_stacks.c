@@ -55,7 +55,7 @@ static RawStackId add_segment(Context *context, RawStacks *stacks, RawStackId ca
   if (!segment || !VEC_PUSH(context, &stacks->segments, segment)) return 0;
   print.id = stacks->segments.count;
   *segment = (RawSegment){callers, (uint32_t)count};
-  memcpy(segment->addresses, addresses, count * 8);
+  copy_bytes((uint8_t *)segment->addresses, addresses, count * 8);
   *slot_for(stacks, print) = print;
   return print.id;
 }

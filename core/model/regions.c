@@ -81,6 +81,8 @@ void regions_seal(Regions *regions) {
   for (uint32_t i = 0; i < count; i++) items[i].order = i;
   VEC_SORT(context, &regions->regions, compare_regions, NULL);
   regions->subtrees = NEW(context, struct RegionSubtree, count);
+  regions->starts = NEW(context, uint64_t, count);
+  for (uint32_t i = 0; regions->starts && i < count; i++) regions->starts[i] = items[i].start;
   for (uint32_t first = 0, end = 0; first < count && context_ok(context); first = end) {
     while (end < count && items[end].space == items[first].space) end++;
     bound_subtree(regions, first, end);
@@ -135,13 +137,28 @@ static void search_subtree(Search *search, uint32_t first, uint32_t end) {
   }
 }
 
+/* The last region to start at or below `address`, or else the first. No branch depends on it. */
+static const Region *nearest_region(const Regions *regions, struct RegionSpace space,
+                                    uint64_t address) {
+  uint32_t at = space.first;
+  for (uint32_t left = space.end - space.first; left > 1; left -= left / 2)
+    at += left / 2 & -(uint32_t)(regions->starts[at + left / 2] <= address);
+  return &regions->regions.items[at];
+}
+
 const Region *regions_find(const Regions *regions, ProcessId space, uint64_t address, Time time,
                            TimeRange *valid) {
   uint32_t found = map_get(&regions->space_by_id, space);
   if (!found) return NULL;
+  struct RegionSpace range = regions->spaces.items[found - 1];
   Search search = {regions, address, time, valid, NULL};
-  search_subtree(&search, regions->spaces.items[found - 1].first,
-                 regions->spaces.items[found - 1].end);
+  const Region *nearest = nearest_region(regions, range, address);
+  if (!nearest->is_alone) {
+    search_subtree(&search, range.first, range.end);
+  } else if (address >= nearest->start && address <= nearest->last &&
+             is_live(&search, nearest->life)) {
+    search.best = nearest;
+  }
   if (search.best) *valid = range_overlap(*valid, search.best->life);
   return search.best;
 }
@@ -153,5 +170,7 @@ void regions_free(Regions *regions) {
   index_free(context, &regions->index);
   map_free(context, &regions->space_by_id);
   memory_free(context, regions->subtrees);
+  memory_free(context, regions->starts);
   regions->subtrees = NULL;
+  regions->starts = NULL;
 }

@@ -27,6 +27,7 @@ typedef struct {
   VEC(Region) regions;
   Index index;
   struct RegionSubtree *subtrees;
+  uint64_t *starts; /* The regions', close together for searching. */
   VEC(struct RegionSpace) spaces;
   Map space_by_id;
 } Regions;
