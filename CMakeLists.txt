@@ -1,5 +1,5 @@
-# Configured by `npm run build:native` and `npm run build:wasm`, which fetch the third-party sources
-# and pass their folders as TD_ZLIB_DIR, TD_NANOPB_DIR, TD_ZSTD_DIR and TD_JSMN_DIR.
+# Configured by `npm run build:native`, `build:wasm` and `install:c`, which fetch the third-party
+# sources and pass their folders as TD_ZLIB_DIR, TD_NANOPB_DIR, TD_ZSTD_DIR and TD_JSMN_DIR.
 cmake_minimum_required(VERSION 3.22)
 
 file(READ "${CMAKE_CURRENT_SOURCE_DIR}/package.json" package_json)
@@ -21,6 +21,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/flags.cmake)
 include(cmake/third_party.cmake)
 include(cmake/protos.cmake)
+include(cmake/notices.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.c)
 add_library(tracedrop STATIC ${core_sources})
@@ -38,5 +39,6 @@ endfunction()
 if(EMSCRIPTEN)
   include(cmake/module.cmake)
 else()
+  include(cmake/install.cmake)
   include(cmake/tests.cmake)
 endif()

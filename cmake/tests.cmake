@@ -2,6 +2,9 @@ enable_testing()
 
 td_add_program(driver tests/native/driver.c)
 
+# Also built here, under our warnings and for clang-tidy.
+td_add_program(convert examples/convert.c)
+
 # Compiled natively too, so that clang-tidy sees it.
 add_library(wasm_exports OBJECT wasm/exports.c)
 target_link_libraries(wasm_exports PRIVATE tracedrop warnings)

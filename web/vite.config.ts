@@ -1,9 +1,11 @@
 import path from 'node:path';
 import { defineConfig } from 'vite';
 import { assets } from './plugins/assets.ts';
+import { notices } from './plugins/notices.ts';
 import { singleFile } from './plugins/single-file.ts';
 
 const root = import.meta.dirname;
+const built = path.join(root, '..', 'build', 'wasm');
 const dist = path.join(root, '..', 'dist');
 
 export default defineConfig({
@@ -15,7 +17,8 @@ export default defineConfig({
   // A classic script, which a Blob can hold on a page opened from disk.
   worker: { format: 'iife' },
   plugins: [
-    assets(path.join(root, '..', 'build', 'wasm', 'tracedrop.wasm')),
+    assets(path.join(built, 'tracedrop.wasm')),
+    notices(path.join(built, 'notices.txt')),
     singleFile(path.join(dist, 'tracedrop.html')),
   ],
   build: {

@@ -20,6 +20,7 @@ const TYPES: Record<string, string> = {
   '.js': 'text/javascript',
   '.css': 'text/css',
   '.svg': 'image/svg+xml',
+  '.txt': 'text/plain',
 };
 
 /** Serves dist/site as an unhelpful host would: plain HTTP, in a folder, under a strict policy. */

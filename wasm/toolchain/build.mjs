@@ -14,6 +14,7 @@ import {
 } from './tools.mjs';
 
 export const NATIVE_FOLDER = path.join(root, 'build', 'native');
+const RELEASE_FOLDER = path.join(root, 'build', 'release');
 const WASM_FOLDER = path.join(root, 'build', 'wasm');
 
 /**
@@ -64,6 +65,16 @@ export async function buildFuzzer(purpose) {
   return path.join(folder, 'fuzzer');
 }
 
+/** @param {string[]} args for `cmake --install` @returns {Promise<void>} */
+export async function installLibrary(args) {
+  await ensureBuildTools();
+  requireTools(NATIVE_TOOLS);
+  // Another compiler's new warning is no reason to refuse a user the library.
+  await configure(RELEASE_FOLDER, ['cmake'], {}, ['-DTD_SANITIZE=OFF', '-DTD_WERROR=OFF']);
+  compile(RELEASE_FOLDER, ['shared'], {});
+  run('cmake', ['--install', RELEASE_FOLDER, ...args], { cwd: process.env.INIT_CWD });
+}
+
 /** @returns {Promise<void>} */
 export async function buildModule() {
   await ensureBuildTools();
@@ -79,7 +90,17 @@ export function buildProgram() {
   runPackage('vite', ['build', '--config', 'wasm/cli/vite.config.ts']);
   const dist = path.join(root, 'dist');
   fs.chmodSync(path.join(dist, 'tracedrop.js'), 0o755);
-  fs.copyFileSync(path.join(WASM_FOLDER, 'tracedrop.wasm'), path.join(dist, 'tracedrop.wasm'));
+  for (const file of ['tracedrop.wasm', 'notices.txt']) {
+    fs.copyFileSync(path.join(WASM_FOLDER, file), path.join(dist, file));
+  }
+}
+
+/** Bundles the JavaScript API, and writes its types. @returns {void} */
+export function buildApi() {
+  ensurePackages();
+  runPackage('vite', ['build', '--config', 'wasm/api/vite.config.ts']);
+  remove(path.join(root, 'dist', 'types'));
+  runPackage('tsc', ['--project', 'wasm/api/tsconfig.types.json']);
 }
 
 /** @returns {void} */

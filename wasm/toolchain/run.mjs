@@ -1,5 +1,13 @@
 /** The npm scripts. Plain JavaScript, because it runs before any package is installed. */
-import { buildModule, buildNative, buildPage, buildProgram, NATIVE_FOLDER } from './build.mjs';
+import {
+  buildApi,
+  buildModule,
+  buildNative,
+  buildPage,
+  buildProgram,
+  installLibrary,
+  NATIVE_FOLDER,
+} from './build.mjs';
 import { ensureEmscripten } from './emscripten.mjs';
 import { fuzz } from './fuzz.mjs';
 import { jobs, run, runPackage, SetupError, say } from './host.mjs';
@@ -16,6 +24,7 @@ async function buildWasm() {
 /** @returns {Promise<void>} */
 async function build() {
   await buildWasm();
+  buildApi();
   buildPage();
 }
 
@@ -32,10 +41,20 @@ const TASKS = {
   'build:wasm': buildWasm,
   'build:native': buildNative,
   'build:web': buildPage,
+  'install:c': installLibrary,
   'test:c': testC,
   fuzz,
   lint,
   format,
+
+  /** npm runs this to pack, link or install us from git, but also after any install in a clone. */
+  async prepare() {
+    // npm 10 packs through this script in spite of --ignore-scripts.
+    if (process.env.npm_config_ignore_scripts === 'true') return;
+    // Set only where we are the package being fetched, and not the project.
+    if (process.env.npm_package_resolved) await build();
+    else if (/^(ci|install)$/.test(process.env.npm_command ?? '')) tools.notePackages();
+  },
 
   async start(args) {
     await build();
@@ -58,6 +77,7 @@ const TASKS = {
   async setup() {
     const { NATIVE_TOOLS, BROWSER_TOOLS, PEER_TOOLS, LINT_TOOLS } = tools;
     tools.requireTools([...NATIVE_TOOLS, ...BROWSER_TOOLS, ...PEER_TOOLS, ...LINT_TOOLS]);
+    tools.requireTools(tools.CACHE_TOOLS);
     await tools.ensureBuildTools();
     tools.ensurePackages();
     await ensureSources();

@@ -81,6 +81,9 @@ export const FUZZ_TOOLS = [
   { name: "clang's sanitizers", find: hasClangRuntime, debian: ['libclang-rt-dev'] },
 ];
 
+/** Spares the test of an install from git a second compilation. @type {Tool[]} */
+export const CACHE_TOOLS = [program('ccache', 'ccache', 'ccache')];
+
 /** @type {Tool[]} */
 export const LINT_TOOLS = [
   program('clang-format', 'clang-format', 'clang-format'),
@@ -162,15 +165,27 @@ export async function ensureGo() {
   }
 }
 
+const PACKAGES_STAMP = path.join(root, 'node_modules', '.tracedrop-lock');
+
+/** @returns {string} */
+function lockDigest() {
+  const lock = fs.readFileSync(path.join(root, 'package-lock.json'));
+  return createHash('sha256').update(lock).digest('hex');
+}
+
+/** Notes that npm has just installed the packages, unless it left ours out. @returns {void} */
+export function notePackages() {
+  const hasTools = fs.existsSync(path.join(root, 'node_modules', '.bin', 'vite'));
+  if (hasTools) fs.writeFileSync(PACKAGES_STAMP, lockDigest());
+}
+
 /** Installs the npm packages unless those of this lock file are there. @returns {void} */
 export function ensurePackages() {
-  const lock = fs.readFileSync(path.join(root, 'package-lock.json'));
-  const digest = createHash('sha256').update(lock).digest('hex');
-  const stamp = path.join(root, 'node_modules', '.tracedrop-lock');
-  if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === digest) return;
+  const noted = fs.existsSync(PACKAGES_STAMP) && fs.readFileSync(PACKAGES_STAMP, 'utf8');
+  if (noted === lockDigest()) return;
   say('installing the npm packages');
-  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
-    quiet: true,
-  });
-  fs.writeFileSync(stamp, digest);
+  const flags = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  // The npm that started us hands down its own settings.
+  run('npm', ['ci', ...flags, '--global=false', '--dry-run=false'], { quiet: true });
+  notePackages();
 }

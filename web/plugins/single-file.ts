@@ -21,6 +21,7 @@ function inline(folder: string): string {
     if (!file) throw new Error(`the site has no asset named ${name}`);
     return `${assetElement(name, read(`assets/${file}`).toString('base64'))}\n`;
   });
+  embedded.push(`${assetElement('notices', read('notices.txt').toString('base64'))}\n`);
   replace(/<\/body>/, () => `${embedded.join('')}</body>`);
   replace(
     /href="([^"]+\.svg)"/,

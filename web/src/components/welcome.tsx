@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { noticesAddress } from '../engine/assets.ts';
 import { isSavedPage } from '../share/saved-page.ts';
 import type { Workspace } from '../state/workspace.ts';
 import { PickButton } from './file-input.tsx';
@@ -61,6 +62,9 @@ export function Welcome({ workspace }: { workspace: Workspace }): JSX.Element {
           </li>
         ))}
       </ol>
+      <a class="licences muted" href={noticesAddress()} target="_blank" rel="noreferrer">
+        Licences
+      </a>
     </div>
   );
 }

@@ -3,10 +3,11 @@
  * file cannot fetch from disk, so it holds each in base64, in an element that the name identifies.
  */
 import urls from 'virtual:assets';
+import { compiledOnce } from '../../../wasm/api/open.ts';
 import { fromBase64 } from '../base64.ts';
 import workerUrl from './worker.ts?worker&url';
 
-const ADDRESSES = { ...urls, worker: workerUrl };
+const ADDRESSES = { ...urls, worker: workerUrl, notices: './notices.txt' };
 
 function embedded(name: string): Uint8Array<ArrayBuffer> | null {
   const base64 = document.getElementById(`asset-${name}`)?.textContent;
@@ -21,29 +22,25 @@ export async function assetBytes(name: keyof typeof ADDRESSES): Promise<Uint8Arr
   return new Uint8Array(await response.arrayBuffer());
 }
 
-let compiled: Promise<WebAssembly.Module> | undefined;
-
 /** Compiled once for all workers, and from bytes, since plain hosts get the MIME type wrong. */
-export function coreModule(): Promise<WebAssembly.Module> {
-  compiled ??= assetBytes('core')
-    .then((bytes) => WebAssembly.compile(bytes))
-    .catch((error: unknown) => {
-      compiled = undefined;
-      throw error;
-    });
-  return compiled;
+export const coreModule = compiledOnce(() => assetBytes('core'));
+
+const addresses: Partial<typeof ADDRESSES> = {};
+
+function addressOf(name: keyof typeof ADDRESSES, type: string): string {
+  if (!addresses[name]) {
+    const bytes = embedded(name);
+    addresses[name] = bytes ? URL.createObjectURL(new Blob([bytes], { type })) : ADDRESSES[name];
+  }
+  return addresses[name];
 }
 
-let workerAddress: string | undefined;
-
 export function startWorker(): Worker {
-  if (!workerAddress) {
-    const script = embedded('worker');
-    workerAddress = script
-      ? URL.createObjectURL(new Blob([script], { type: 'text/javascript' }))
-      : workerUrl;
-  }
-  return new Worker(workerAddress, { name: 'tracedrop' });
+  return new Worker(addressOf('worker', 'text/javascript'), { name: 'tracedrop' });
+}
+
+export function noticesAddress(): string {
+  return addressOf('notices', 'text/plain;charset=utf-8');
 }
 
 export const SAMPLE_NAME = 'generated-sample.etl.gz';

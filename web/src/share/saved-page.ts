@@ -79,12 +79,13 @@ async function contentOf(selector: string): Promise<string> {
 }
 
 export async function savedPage({ profiles, view, showsBase, settings }: Saved): Promise<Blob> {
-  const [script, style, icon, core, worker] = await Promise.all([
+  const [script, style, icon, core, worker, notices] = await Promise.all([
     contentOf('#viewer-script, script[type=module][src^="./assets/"]'),
     contentOf('#viewer-style, link[rel=stylesheet][href^="./assets/"]'),
     contentOf('link[rel=icon]'),
     assetBytes('core').then(toBase64),
     assetBytes('worker').then(toBase64),
+    assetBytes('notices').then(toBase64),
   ]);
   const json = JSON.stringify({
     version: VERSION,
@@ -115,6 +116,7 @@ export async function savedPage({ profiles, view, showsBase, settings }: Saved):
     '<div id="app"></div>',
     assetElement('core', core),
     assetElement('worker', worker),
+    assetElement('notices', notices),
     '</body></html>',
   ];
   return new Blob(
