@@ -76,6 +76,17 @@ bool bytes_decimal(Bytes *rest, uint64_t *value) {
   return digits > 0;
 }
 
+bool bytes_hex(Bytes *rest, uint64_t *value) {
+  size_t count = 0;
+  for (*value = 0; count < rest->size; count++) {
+    uint8_t c = to_lower(rest->data[count]);
+    if (!is_digit(c) && (c < 'a' || c > 'f')) break;
+    *value = *value << 4 | (uint64_t)(is_digit(c) ? c - '0' : c - 'a' + 10);
+  }
+  *rest = bytes_from(*rest, count);
+  return count >= 1 && count <= 16;
+}
+
 Bytes path_base_name(Bytes path) {
   size_t start = path.size;
   while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\') start--;

@@ -100,6 +100,8 @@ Bytes bytes_split(Bytes *rest, uint8_t separator);
 Bytes bytes_line(Bytes *rest);
 /* Takes leading decimal digits off `rest`. False if there are none, or too many for 64 bits. */
 bool bytes_decimal(Bytes *rest, uint64_t *value);
+/* Takes leading hex digits off `rest`. False if there are none, or more than 16. */
+bool bytes_hex(Bytes *rest, uint64_t *value);
 /* What follows the last slash of either kind. */
 Bytes path_base_name(Bytes path);
 

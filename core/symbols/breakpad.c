@@ -52,7 +52,7 @@ static bool take_word(Bytes *line, Bytes word) {
 }
 
 static bool hex_field(Bytes *line, uint64_t *value) {
-  return take_hex(line, value) && (line->size == 0 || take_word(line, BYTES(" ")));
+  return bytes_hex(line, value) && (line->size == 0 || take_word(line, BYTES(" ")));
 }
 
 static bool decimal_field(Bytes *line, uint64_t *value) {

@@ -1,6 +1,6 @@
 /* A copy of /proc/kallsyms, or a System.map, which names a Linux kernel's frames. */
+#include "base/kallsyms_text.h"
 #include "base/sort.h"
-#include "import/perf/kallsyms_text.h"
 #include "symbols/reader.h"
 
 enum { PAGE_BYTES = 4096 };

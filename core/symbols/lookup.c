@@ -163,14 +163,3 @@ void lookup_free(Lookup *lookup) {
   VEC_FREE(context, &lookup->frames);
   VEC_FREE(context, &lookup->warnings);
 }
-
-bool take_hex(Bytes *rest, uint64_t *value) {
-  size_t count = 0;
-  for (*value = 0; count < rest->size; count++) {
-    uint8_t c = to_lower(rest->data[count]);
-    if (!is_digit(c) && (c < 'a' || c > 'f')) break;
-    *value = *value << 4 | (uint64_t)(is_digit(c) ? c - '0' : c - 'a' + 10);
-  }
-  *rest = bytes_from(*rest, count);
-  return count >= 1 && count <= 16;
-}

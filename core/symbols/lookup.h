@@ -69,7 +69,4 @@ bool lookup_refuse(Lookup *lookup, const char *format, ...) PRINTF_LIKE(2);
 void lookup_commit(const Lookup *lookup);
 void lookup_free(Lookup *lookup);
 
-/* Takes leading hex digits off `rest`. False if there are none, or more than 16. */
-bool take_hex(Bytes *rest, uint64_t *value);
-
 #endif

@@ -16,7 +16,7 @@ typedef struct {
 static bool take_field(Bytes *line, uint64_t *value) {
   Bytes field = bytes_split(line, ' ');
   if (bytes_starts(field, BYTES("0x"))) field = bytes_from(field, 2);
-  return take_hex(&field, value) && !field.size;
+  return bytes_hex(&field, value) && !field.size;
 }
 
 static bool parse_line(Bytes line, uint64_t *start, uint64_t *size, Bytes *name) {

@@ -100,7 +100,7 @@ static void check_row(Scene *scene, JsonValue row, FrameId id, bool is_elf) {
 static FrameId frame_of(Scene *scene, JsonValue row, const char *key, bool is_return) {
   Bytes text = bytes_from(raw_member(row, key), 2);
   uint64_t address;
-  return take_hex(&text, &address) ? scene_frame(scene, address + is_return, is_return) : 0;
+  return bytes_hex(&text, &address) ? scene_frame(scene, address + is_return, is_return) : 0;
 }
 
 static void check_addresses(JsonValue root, const char *key, Addressing addressing) {

@@ -1,7 +1,7 @@
 /* The symbol tables that simpleperf embeds, which name frames without any symbol file. */
+#include "base/kallsyms_text.h"
 #include "base/proto_reader.h"
 #include "base/sort.h"
-#include "import/perf/kallsyms_text.h"
 #include "import/perf/perf.h"
 
 static void add_symbol(Perf *perf, uint64_t address, uint64_t size, Bytes name) {

@@ -1,6 +1,6 @@
 /* The text of /proc/kallsyms: lines of "address type name", then "[module]" for a module's. */
-#ifndef TD_IMPORT_PERF_KALLSYMS_TEXT_H
-#define TD_IMPORT_PERF_KALLSYMS_TEXT_H
+#ifndef TD_BASE_KALLSYMS_TEXT_H
+#define TD_BASE_KALLSYMS_TEXT_H
 
 #include "base/bytes.h"
 
