@@ -1,15 +1,14 @@
 /* Finds the modules that a symbol file is for. */
+#include "base/guid.h"
 #include "symbols/lookup.h"
 
-enum { GUID_DIGITS = 32, LONGEST_SHOWN = 100 };
+enum { LONGEST_SHOWN = 100 };
 
 /* Breakpad cuts or pads a build id to 16 bytes, prints them as a GUID, and adds the age 0. */
 static bool is_breakpad_form(Bytes id, Bytes build_id) {
-  static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
   if (id.size != GUID_DIGITS + 1 || id.data[GUID_DIGITS] != '0') return false;
   for (size_t i = 0; i < GUID_DIGITS; i++) {
-    size_t from = (size_t)order[i / 2] * 2 + i % 2;
-    if (to_lower(id.data[i]) != (from < build_id.size ? build_id.data[from] : '0')) return false;
+    if (to_lower(id.data[i]) != guid_digit(build_id, i)) return false;
   }
   return true;
 }

@@ -1,9 +1,11 @@
 #include "symbols/store_paths.h"
 
+#include "base/guid.h"
+
 #include <stdio.h>
 
 enum { LONGEST_NAME = 200, LONGEST_ID = 128, LONGEST_PATH = 2 * LONGEST_NAME + LONGEST_ID + 32 };
-enum { GUID_DIGITS = 32, SHORTEST_ID = 8 };
+enum { SHORTEST_ID = 8 };
 
 typedef struct {
   StorePathVisitor visit;
@@ -101,12 +103,8 @@ static void put_pdb(const Visitor *to, Bytes stem, const char *extension, Bytes 
 
 /* Breakpad prints the first 16 bytes as a GUID, which swaps its first three fields, then age 0. */
 static void put_elf_breakpad(const Visitor *to, Bytes name, Bytes id) {
-  static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
   char guid[GUID_DIGITS + 1] = {0};
-  for (size_t i = 0; i < GUID_DIGITS; i++) {
-    size_t from = (size_t)order[i / 2] * 2 + i % 2;
-    guid[i] = upper_hex(from < id.size ? id.data[from] : (uint8_t)'0');
-  }
+  for (size_t i = 0; i < GUID_DIGITS; i++) guid[i] = upper_hex(guid_digit(id, i));
   put(to, "breakpad", "%.*s/%s0/%.*s.sym", BYTES_ARGS(name), guid, BYTES_ARGS(name));
 }
 

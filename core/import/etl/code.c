@@ -1,6 +1,7 @@
 /* Images, their PDB ids and paths, and the methods that .NET and V8 compile. */
 #include "model/code.h"
 
+#include "base/guid.h"
 #include "base/unicode.h"
 #include "import/etl/etl.h"
 
@@ -69,14 +70,13 @@ void etl_read_pdb_id(Etl *etl, const EtlEvent *event) {
   Cursor payload = cursor_over(event->payload);
   uint64_t base = cursor_pointer(&payload, event->pointer_size);
   uint32_t pid = cursor_u32(&payload);
-  Bytes guid = cursor_bytes(&payload, 16);
+  Bytes guid = cursor_bytes(&payload, GUID_SIZE);
   uint32_t age = cursor_u32(&payload);
   EtlImageId *id = etl_was_whole(etl, &payload) ? add_image_id(etl, event->time, pid, base) : NULL;
   if (!id) return;
   id->pdb_name = trace_string(etl->trace, path_base_name(cursor_cstring(&payload)));
-  id->build_id = trace_printf(etl->trace, "%08x%04x%04x%016llx%x", load_u32(guid.data),
-                              load_u16(guid.data + 4), load_u16(guid.data + 6),
-                              (unsigned long long)__builtin_bswap64(load_u64(guid.data + 8)), age);
+  append_pdb_id(buffer_reset(&etl->text), guid.data, age);
+  id->build_id = trace_string(etl->trace, buffer_bytes(&etl->text));
 }
 
 void etl_read_volume(Etl *etl, const EtlEvent *event) {

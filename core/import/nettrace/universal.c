@@ -1,7 +1,8 @@
 /* The payloads of the provider Universal.System, as one-collect writes them. */
+#include "base/guid.h"
 #include "import/nettrace/nettrace.h"
 
-enum { PAGE_MASK = 0xfff, GUID_DIGITS = 32 };
+enum { PAGE_MASK = 0xfff };
 
 static Bytes take_string(Cursor *payload) { return cursor_bytes(payload, cursor_u16(payload)); }
 
@@ -56,11 +57,9 @@ static void append_lower_case(Buffer *out, Bytes text) {
   for (size_t i = 0; i < text.size; i++) buffer_append_byte(out, to_lower(text.data[i]));
 }
 
-/* The signature is the GUID's bytes in memory order, where its first three fields are reversed. */
-static void append_pdb_id(Buffer *out, Bytes signature, uint32_t age) {
-  static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
-  for (size_t i = 0; i < sizeof order; i++)
-    append_lower_case(out, (Bytes){signature.data + (size_t)2 * order[i], 2});
+/* The signature is the GUID's bytes in memory order, as hex. */
+static void append_signature(Buffer *out, Bytes signature, uint32_t age) {
+  for (size_t i = 0; i < GUID_DIGITS; i++) buffer_append_byte(out, guid_digit(signature, i));
   buffer_printf(out, "%x", age);
 }
 
@@ -74,7 +73,7 @@ void net_read_mapping_metadata(Nettrace *net, const NetEvent *event) {
   if (bytes_is(member(text, "\"type\""), "PE")) {
     Bytes signature = member(text, "\"signature\"");
     if (signature.size == GUID_DIGITS)
-      append_pdb_id(build_id, signature, number_member(text, "\"age\""));
+      append_signature(build_id, signature, number_member(text, "\"age\""));
     identity.debug_name = trace_string(net->trace, path_base_name(member(text, "\"name\"")));
     identity.timestamp = number_member(text, "\"date_time\"");
   } else {

@@ -1,4 +1,5 @@
 /* Whose PDB it is, and how its sections and offsets become the addresses of a trace. */
+#include "base/guid.h"
 #include "symbols/pdb/pdb.h"
 
 enum { INFO_HEADER_SIZE = 28, MOST_INFO = 16 << 20, FEATURE_FASTLINK = 0x494e494d };
@@ -48,9 +49,7 @@ bool pdb_identify(Pdb *pdb) {
   /* The info stream's own age grows when a tool edits the file. The image has that of the DBI. */
   uint32_t age = load_u32(pdb->dbi + 8) ? load_u32(pdb->dbi + 8) : load_u32(info + 8);
   Buffer *id = buffer_reset(&pdb->text);
-  buffer_printf(id, "%08x%04x%04x", load_u32(info + 12), load_u16(info + 16), load_u16(info + 18));
-  for (size_t i = 20; i < INFO_HEADER_SIZE; i++) buffer_printf(id, "%02x", info[i]);
-  buffer_printf(id, "%x", age);
+  append_pdb_id(id, info + 12, age);
   if (!lookup_match(pdb->lookup, (SymbolIdentity){.id = buffer_bytes(id), .is_windows = true}))
     return false;
   pdb->image_size = pdb->lookup->trace->modules.items[pdb->lookup->modules.items[0]].size;
