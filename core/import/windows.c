@@ -45,7 +45,9 @@ static const char *const wait_reasons[] = {"Executive",
                                            "WrMdlCache",
                                            "WrRcu"};
 
-StringId windows_wait_reason(Trace *trace, uint8_t code) {
-  return code < COUNT_OF(wait_reasons) ? trace_string(trace, bytes_of(wait_reasons[code]))
-                                       : trace_printf(trace, "Reason %u", code);
+StringId windows_wait_reason(Trace *trace, WindowsReasons *known, uint8_t code) {
+  StringId *name = &known->by_code[code];
+  if (*name) return *name;
+  return *name = code < COUNT_OF(wait_reasons) ? trace_string(trace, bytes_of(wait_reasons[code]))
+                                               : trace_printf(trace, "Reason %u", code);
 }

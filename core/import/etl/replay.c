@@ -32,7 +32,7 @@ typedef struct {
   Time last_activity;
   VEC(Definition) definitions;
   uint32_t *next_definition; /* By a key's number. 0: none is left. */
-  StringId reasons[256];
+  WindowsReasons reasons;
 } Replay;
 
 static void chain_definitions(Replay *replay) {
@@ -107,28 +107,16 @@ static ThreadId scheduled_thread(Replay *replay, uint64_t tid, Time time) {
   return 0;
 }
 
-static StringId wait_reason(Replay *replay, uint8_t code) {
-  if (!replay->reasons[code]) replay->reasons[code] = windows_wait_reason(replay->trace, code);
-  return replay->reasons[code];
-}
-
-/* From a KTHREAD_STATE. */
-static ThreadState state_after_switch(uint8_t state) {
-  enum { READY = 1, RUNNING = 2, STANDBY = 3, TERMINATED = 4, DEFERRED_READY = 7 };
-  if (state == READY || state == RUNNING || state == STANDBY || state == DEFERRED_READY)
-    return STATE_READY;
-  return state == TERMINATED ? STATE_UNKNOWN : STATE_BLOCKED;
-}
-
 /* A switch's stack is the incoming thread's, and shows where it had been waiting. */
 static void replay_switch(Replay *replay, const LogRecord *record, Time time) {
   ThreadId incoming = scheduled_thread(replay, record->fields[1], time);
   ThreadId outgoing = scheduled_thread(replay, record->fields[2], time);
   replay->etl->cpus.items[record->fields[0]].running = incoming;
   if (outgoing) {
-    ThreadState state = state_after_switch((uint8_t)record->fields[3]);
+    ThreadState state = windows_state_after_switch((uint8_t)record->fields[3]);
+    uint8_t code = (uint8_t)(record->fields[3] >> 8);
     StringId reason =
-        state == STATE_BLOCKED ? wait_reason(replay, (uint8_t)(record->fields[3] >> 8)) : 0;
+        state == STATE_BLOCKED ? windows_wait_reason(replay->trace, &replay->reasons, code) : 0;
     schedule_switch_out(replay->trace, outgoing, time, state, reason, 0);
   }
   if (incoming) {

@@ -1,5 +1,6 @@
 /* Gives the resolver the Universal providers' mappings and symbols. */
 #include "base/sort.h"
+#include "import/linux.h"
 #include "import/nettrace/nettrace.h"
 #include "model/code.h"
 
@@ -33,11 +34,6 @@ static void mark_replacements(Nettrace *net) {
   }
 }
 
-static bool is_anonymous(Bytes path) {
-  return path.size == 0 || bytes_starts(path, BYTES("/memfd:")) ||
-         bytes_starts(path, BYTES("//anon")) || bytes_starts(path, BYTES("[anon"));
-}
-
 static void note_mapping(Nettrace *net, const NetMapping *mapping) {
   uint64_t size = mapping->last - mapping->start + 1;
   Region *region = regions_note(&net->resolver.mappings, mapping->space, mapping->start, size,
@@ -52,7 +48,7 @@ static void note_mapping(Nettrace *net, const NetMapping *mapping) {
     module.addressing = ADDRESS_RVA;
     module.size = size;
     region->offset = 0;
-  } else if (mapping->space == KERNEL_SPACE || is_anonymous(path)) {
+  } else if (mapping->space == KERNEL_SPACE || linux_is_anonymous(path)) {
     module.addressing = ADDRESS_ABSOLUTE;
     module.pid = mapping->space == KERNEL_SPACE ? 0 : mapping->pid;
     region->offset = mapping->start;
@@ -66,7 +62,7 @@ static void note_mapping(Nettrace *net, const NetMapping *mapping) {
 static void note_symbol(Nettrace *net, const NetSymbol *symbol, const NetMapping *mapping,
                         bool replaces) {
   Trace *trace = net->trace;
-  bool is_jitted = !mapping || is_anonymous(trace_text(trace, mapping->path));
+  bool is_jitted = !mapping || linux_is_anonymous(trace_text(trace, mapping->path));
   if (replaces != (!is_jitted && mapping->replaces)) return;
   ProcessId space =
       mapping ? mapping->space : space_of(net, symbol->pid, symbol->start, symbol->time);

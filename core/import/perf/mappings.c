@@ -1,5 +1,6 @@
 /* Turns mapping records into modules and address ranges. */
 #include "import/android.h"
+#include "import/linux.h"
 #include "import/perf/perf.h"
 #include "model/code.h"
 
@@ -12,16 +13,6 @@ typedef struct {
   Module module;
   uint32_t table;
 } Mapping;
-
-static bool is_anonymous(Bytes path) {
-  static const char *const prefixes[] = {"//anon", "[anon",       "[heap]",
-                                         "[stack", "/dev/zero",   "/anon_hugepage",
-                                         "/SYSV",  "/dev/ashmem", "/memfd:"};
-  for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-    if (bytes_starts(path, bytes_of(prefixes[i]))) return true;
-  }
-  return path.size == 0;
-}
 
 /* simpleperf gives each compiled method a path of its own. */
 static bool is_jit_cache(Bytes path) {
@@ -59,7 +50,7 @@ static void describe_user_code(Perf *perf, Mapping *mapping, uint32_t pid, MapKi
   if (perf->is_simpleperf) module->art = is_jit ? ART_JIT : android_mapping_kind(path);
   if (is_jit) module->path = trace_string(trace, BYTES("[JIT cache]"));
   if (bytes_starts(path, BYTES("["))) module->name = module->path;
-  if (is_jit || kind == MAP_JIT_METHOD || (is_anonymous(path) && !mapping->table)) {
+  if (is_jit || kind == MAP_JIT_METHOD || (linux_is_anonymous(path) && !mapping->table)) {
     count_from_nothing(mapping);
     module->pid = pid;
     module->build_id = 0;

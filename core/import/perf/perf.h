@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/framer.h"
 #include "base/time_log.h"
+#include "import/linux.h"
 #include "model/resolver.h"
 
 #define PERF_NO_PID UINT32_MAX
@@ -137,8 +138,8 @@ typedef enum {
   ACTIVITY_PREEMPTED,
 } PerfActivityKind;
 
-/* A sample's `switch` is 0, or: the next tid << 9 | the task state's low byte << 1 | 1. */
-enum { SWITCH_STATE_SHIFT = 1, SWITCH_TID_SHIFT = 9 };
+/* A sample's `switch` is 0, or from the top: the next tid, the task's state, and a 1. */
+enum { SWITCH_STATE_SHIFT = 1, SWITCH_TID_SHIFT = SWITCH_STATE_SHIFT + LINUX_STATE_BITS };
 
 /* Records made up for tasks that were there already have the time 0. */
 static inline Time perf_time(const Perf *perf, uint64_t time) {

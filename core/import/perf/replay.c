@@ -28,6 +28,8 @@ typedef struct {
   const PerfAttr *switch_attr;
   VEC(Departure) departures; /* By ThreadId. */
   ProcessId last_user_process;
+  uint32_t kernel_version;
+  StringId reasons[LINUX_REASONS];
 } Replay;
 
 static void choose_source(Replay *replay) {
@@ -80,19 +82,11 @@ static bool is_scheduled(const Replay *replay, ThreadId id, Time time) {
 }
 
 /* From sched_switch's prev_state, where that was recorded. */
-static Departure describe_departure(Trace *trace, uint64_t switched) {
-  enum { SLEEPING = 0x1, UNINTERRUPTIBLE = 0x2, STOPPED = 0xc, DEAD = 0x30, IDLE = 0x80 };
-  uint8_t state = (uint8_t)(switched >> SWITCH_STATE_SHIFT);
-  const char *reason = state & SLEEPING          ? "Sleeping"
-                       : state & UNINTERRUPTIBLE ? "Uninterruptible sleep"
-                       : state & STOPPED         ? "Stopped"
-                       : state & IDLE            ? "Idle"
-                                                 : "";
-  return (Departure){.is_set = true,
-                     .state = switched && !state ? STATE_READY
-                              : state & DEAD     ? STATE_UNKNOWN
-                                                 : STATE_BLOCKED,
-                     .reason = trace_string(trace, bytes_of(reason))};
+static Departure describe_departure(const Replay *replay, uint64_t switched) {
+  if (!switched) return (Departure){.is_set = true, .state = STATE_BLOCKED};
+  LinuxState after =
+      linux_state_after_switch(switched >> SWITCH_STATE_SHIFT, replay->kernel_version);
+  return (Departure){.is_set = true, .state = after.state, .reason = replay->reasons[after.reason]};
 }
 
 static void switch_by_tracepoint(Replay *replay, ThreadId thread, Departure departure,
@@ -110,7 +104,7 @@ static void switch_by_tracepoint(Replay *replay, ThreadId thread, Departure depa
 }
 
 static void depart(Replay *replay, ThreadId thread, const RawSample *sample, uint64_t switched) {
-  Departure departure = describe_departure(replay->trace, switched);
+  Departure departure = describe_departure(replay, switched);
   departure.time = sample->time;
   departure.stack = resolve_now(&replay->perf->resolver, sample);
   if (replay->source == BY_TRACEPOINT) {
@@ -189,6 +183,8 @@ LOOP_BODY static bool replay_next(Replay *replay) {
 
 void perf_replay_activity(Perf *perf) {
   Replay replay = {.perf = perf, .trace = perf->trace};
+  replay.kernel_version = linux_version(trace_text(perf->trace, perf->kernel_release));
+  linux_name_reasons(perf->trace, replay.reasons);
   choose_source(&replay);
   while (replay_next(&replay)) continue;
   resolver_flush(&perf->resolver);

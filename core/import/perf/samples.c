@@ -116,8 +116,8 @@ static uint64_t read_switch_fields(Perf *perf, PerfAttr *attr, Bytes raw, uint32
     uint32_t *incoming = &perf->incoming_tid[cpu % TRACKED_CPUS];
     attr->chained_switches += *incoming == tid;
     *incoming = next;
-    return (uint64_t)next << SWITCH_TID_SHIFT |
-           (uint64_t)raw.data[layouts[i].state] << SWITCH_STATE_SHIFT | 1;
+    uint64_t state = load_u32(raw.data + layouts[i].state) & ((1U << LINUX_STATE_BITS) - 1);
+    return (uint64_t)next << SWITCH_TID_SHIFT | state << SWITCH_STATE_SHIFT | 1;
   }
   return 0;
 }

@@ -75,7 +75,7 @@ enum { MACHINE_BITS = 10, ANONYMOUS_TID = -1 };
 
 typedef struct {
   StringId label;          /* 0 for the host. */
-  uint32_t kernel_version; /* Major << 16 | minor. 0: not known. */
+  uint32_t kernel_version; /* As linux_version gives it. */
 } Machine;
 
 typedef struct {

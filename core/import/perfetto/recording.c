@@ -1,4 +1,5 @@
 /* Packets about the recording itself: its clocks, its system, and what it lost. */
+#include "import/linux.h"
 #include "import/perfetto/perfetto.h"
 
 enum { MAX_SNAPSHOT_CLOCKS = 128 };
@@ -58,22 +59,13 @@ void perfetto_read_clock_sync(Reader *reader, Bytes sync) {
   if (machine && client && host) clocks_set_host_offset(&reader->clocks, machine, host - client);
 }
 
-static uint32_t kernel_version(Bytes release) {
-  uint64_t major;
-  uint64_t minor;
-  if (!bytes_decimal(&release, &major)) return 0;
-  release = bytes_from(release, 1);
-  if (!bytes_decimal(&release, &minor)) return 0;
-  return (uint32_t)(MIN(major, UINT16_MAX) << 16 | MIN(minor, UINT16_MAX));
-}
-
 void perfetto_read_system_info(Reader *reader, Bytes info) {
   Trace *trace = reader->trace;
   Fields system = fields_of(reader, info);
   Fields name = fields_of(reader, system.at[1].bytes);
   Bytes release = name.at[3].bytes;
   uint32_t machine = reader->sequence->machine;
-  if (release.size) reader->machines.items[machine].kernel_version = kernel_version(release);
+  if (release.size) reader->machines.items[machine].kernel_version = linux_version(release);
   if (machine) return;
   if (release.size) {
     trace_set_fact(

@@ -1,5 +1,6 @@
 /* Plays the log in time order into thread states and samples. The rules for states are those of
  * Perfetto's trace processor, so that the two agree. */
+#include "import/linux.h"
 #include "import/perfetto/tasks.h"
 #include "import/windows.h"
 #include "model/samples.h"
@@ -11,37 +12,21 @@ static const Loss early_switches = {
     "Context switches left out because other CPUs' events for that time were overwritten", NULL,
     false};
 
-typedef enum { SLEEPING, UNINTERRUPTIBLE, IDLE, STOPPED, TRACED, PARKED, REASON_COUNT } Reason;
-static const char *const reason_names[] = {
-    "Sleeping", "Uninterruptible sleep", "Idle", "Stopped", "Traced", "Parked"};
-
 typedef struct {
   Tasks tasks;
   Reader *reader;
   Trace *trace;
   Clock clock;
-  StringId reasons[REASON_COUNT];
-  StringId windows_reasons[UINT8_MAX];
+  StringId reasons[LINUX_REASONS];
+  WindowsReasons windows_reasons;
   bool has_etw_wakeups;
 } Replay;
 
-/* The bits of prev_state above the low six were renumbered in Linux 4.8 and 4.14. */
 static void leave_cpu(Replay *replay, const Cpu *cpu, ThreadId thread, uint64_t bits) {
-  bool is_recent = replay->reader->machines.items[cpu->machine].kernel_version >= (4U << 16 | 14);
-  uint64_t dead = is_recent ? 0x30 : 0x70;
-  uint64_t parked = is_recent ? 0x40 : 0x200;
-  uint64_t idle = is_recent ? 0x80 : 0x400;
-  ThreadState state = bits & dead                    ? STATE_UNKNOWN
-                      : bits & (0xf | parked | idle) ? STATE_BLOCKED
-                                                     : STATE_READY;
-  Reason reason = bits & idle ? IDLE
-                  : bits & 1  ? SLEEPING
-                  : bits & 2  ? UNINTERRUPTIBLE
-                  : bits & 4  ? STOPPED
-                  : bits & 8  ? TRACED
-                              : PARKED;
-  schedule_switch_out(replay->trace, thread, replay->tasks.now, state,
-                      state == STATE_BLOCKED ? replay->reasons[reason] : 0, 0);
+  LinuxState after =
+      linux_state_after_switch(bits, replay->reader->machines.items[cpu->machine].kernel_version);
+  schedule_switch_out(replay->trace, thread, replay->tasks.now, after.state,
+                      replay->reasons[after.reason], 0);
 }
 
 /* Tid 0 is the idle task. */
@@ -114,19 +99,13 @@ static ThreadId etw_thread(Replay *replay, uint64_t key) {
 }
 
 static void play_etw_switch(Replay *replay, const uint64_t *fields) {
-  enum { TERMINATED = 4, WAITING = 5 };
   Trace *trace = replay->trace;
   ThreadId previous = etw_thread(replay, fields[0]);
   ThreadId next = etw_thread(replay, fields[1]);
-  ThreadState state = fields[2] == WAITING      ? STATE_BLOCKED
-                      : fields[2] == TERMINATED ? STATE_UNKNOWN
-                                                : STATE_READY;
+  ThreadState state = windows_state_after_switch(fields[2]);
   StringId reason = 0;
-  if (state == STATE_BLOCKED && fields[3] && fields[3] <= COUNT_OF(replay->windows_reasons)) {
-    StringId *known = &replay->windows_reasons[fields[3] - 1];
-    if (!*known) *known = windows_wait_reason(trace, (uint8_t)(fields[3] - 1));
-    reason = *known;
-  }
+  if (state == STATE_BLOCKED && fields[3] && fields[3] <= UINT8_MAX)
+    reason = windows_wait_reason(trace, &replay->windows_reasons, (uint8_t)(fields[3] - 1));
   if (previous) schedule_switch_out(trace, previous, replay->tasks.now, state, reason, 0);
   if (next) schedule_switch_in(trace, next, replay->tasks.now);
 }
@@ -196,8 +175,7 @@ void perfetto_replay(Reader *reader) {
   Replay replay = {{reader, trace}, reader, trace, {extent.first, NS_PER_SECOND}};
   trace->duration = trace->end = clock_time(replay.clock, extent.last);
   trace->cpu_count = MAX(trace->cpu_count, reader->cpus.count);
-  for (int i = 0; i < REASON_COUNT; i++)
-    replay.reasons[i] = trace_string(trace, bytes_of(reason_names[i]));
+  linux_name_reasons(trace, replay.reasons);
   while (play_some(&replay)) continue;
   trace->has_wakeups = reader->ftrace.has_waking || replay.has_etw_wakeups;
   if (context_ok(reader->context)) {

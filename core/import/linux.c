@@ -1,0 +1,26 @@
+#include "import/linux.h"
+
+uint32_t linux_version(Bytes release) {
+  uint64_t major;
+  uint64_t minor;
+  if (!bytes_decimal(&release, &major)) return 0;
+  release = bytes_from(release, 1);
+  if (!bytes_decimal(&release, &minor)) return 0;
+  return (uint32_t)(MIN(major, UINT16_MAX) << 16 | MIN(minor, UINT16_MAX));
+}
+
+void linux_name_reasons(Trace *trace, StringId *names) {
+  static const char *const texts[LINUX_REASONS] = {
+      "", "Sleeping", "Uninterruptible sleep", "Idle", "Stopped", "Traced", "Parked"};
+  for (int i = 0; i < LINUX_REASONS; i++) names[i] = trace_string(trace, bytes_of(texts[i]));
+}
+
+bool linux_is_anonymous(Bytes path) {
+  static const char *const prefixes[] = {"//anon", "[anon",       "[heap]",
+                                         "[stack", "/dev/zero",   "/anon_hugepage",
+                                         "/SYSV",  "/dev/ashmem", "/memfd:"};
+  for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+    if (bytes_starts(path, bytes_of(prefixes[i]))) return true;
+  }
+  return path.size == 0;
+}
