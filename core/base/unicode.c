@@ -85,6 +85,13 @@ TextEncoding text_encoding(Bytes *text) {
   return TEXT_8_BIT;
 }
 
+bool is_8_bit_text(Bytes bytes) {
+  for (size_t i = 0; i < bytes.size; i++) {
+    if (bytes.data[i] < ' ' && !is_space(bytes.data[i]) && bytes.data[i] != 0x1b) return false;
+  }
+  return true;
+}
+
 void utf8_append_file(Buffer *out, Bytes file) {
   TextEncoding encoding = text_encoding(&file);
   if (encoding == TEXT_8_BIT) {

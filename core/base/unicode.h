@@ -14,6 +14,8 @@ void utf8_append_utf16(Buffer *out, Bytes units, TextEncoding encoding);
 
 /* Tells the encoding from a byte order mark, which it takes off `text`, or else from zero bytes. */
 TextEncoding text_encoding(Bytes *text);
+/* Whether it has no control characters but white space and escapes, in any 8-bit encoding. */
+bool is_8_bit_text(Bytes bytes);
 /* A whole text file, in any of these encodings. */
 void utf8_append_file(Buffer *out, Bytes file);
 

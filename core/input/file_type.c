@@ -12,11 +12,7 @@
 #include "unpack/zip.h"
 
 static bool is_text(Bytes head) {
-  if (text_encoding(&head) != TEXT_8_BIT) return true;
-  for (size_t i = 0; i < head.size; i++) {
-    if (head.data[i] < ' ' && !is_space(head.data[i]) && head.data[i] != 0x1b) return false;
-  }
-  return true;
+  return text_encoding(&head) != TEXT_8_BIT || is_8_bit_text(head);
 }
 
 FileType file_type(Bytes head) {

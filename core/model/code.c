@@ -1,5 +1,7 @@
 #include "model/code.h"
 
+#include "base/bounds.h"
+
 #include <assert.h>
 
 static bool modules_equal(const Module *a, const Module *b) {
@@ -82,4 +84,10 @@ bool frame_set_lines(Trace *trace, FrameId frame, const SourceLine *lines, uint1
   named->line_count = count;
   named->from_symbol_file = from_symbol_file;
   return true;
+}
+
+uint32_t stack_depth_kept(Trace *trace, uint32_t depth) {
+  static const Loss deep_stacks = {"Stacks cut at the limit of 16,384 frames", NULL, false};
+  if (depth > LIMIT_STACK_DEPTH) trace_count_loss(trace, &deep_stacks, 1);
+  return MIN(depth, LIMIT_STACK_DEPTH);
 }

@@ -23,6 +23,9 @@ static inline SourceLine frame_line(const Trace *trace, const Frame *frame, uint
   return *COLUMN_AT(&trace->lines, SourceLine, frame->first_line + index);
 }
 
+/* How many of a stack's innermost frames to keep. Counts the loss if that is not all. */
+uint32_t stack_depth_kept(Trace *trace, uint32_t depth);
+
 /* `caller` with one more frame. */
 static inline StackId stack_push(Trace *trace, StackId caller, FrameId frame) {
   return stacks_intern(trace->context, &trace->stacks, caller, frame);

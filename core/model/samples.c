@@ -15,6 +15,12 @@ EventId event_intern(Trace *trace, StringId name, EventKind kind, int64_t interv
   return VEC_PUSH(trace->context, &trace->events, event) ? trace->events.count - 1 : 0;
 }
 
+StringId event_distinct_name(Trace *trace, Map *uses, StringId name) {
+  uint32_t use = map_get(uses, name) + 1;
+  map_set(trace->context, uses, name, use);
+  return use == 1 ? name : trace_printf(trace, "%.*s#%u", BYTES_ARGS(trace_text(trace, name)), use);
+}
+
 static bool add_weight(Context *context, Event *event, int64_t weight) {
   if (event->samples.count == 0) event->usual_weight = weight;
   if (weight == event->usual_weight && event->weights.count == 0) return true;

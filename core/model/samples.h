@@ -6,6 +6,10 @@
 /* The event of that name and kind, made if it is new. */
 EventId event_intern(Trace *trace, StringId name, EventKind kind, int64_t interval_ns);
 
+/* An event that was recorded twice must not count double, so a name's second use gives "NAME#2".
+ * `uses` starts empty. */
+StringId event_distinct_name(Trace *trace, Map *uses, StringId name);
+
 /* Returns the slot for its stack, which starts empty; NULL when memory ran out. */
 StackSlot *sample_add(Trace *trace, EventId event, ThreadId thread, Time time, int64_t weight,
                       SampleClass sample_class);

@@ -105,10 +105,7 @@ static void make_event(Perf *perf, PerfAttr *attr, Map *name_uses) {
   attr->marks_switch =
       is_software(attr, CONTEXT_SWITCHES) ||
       (attr->type == PERF_TRACEPOINT && bytes_starts(text, BYTES("sched:sched_switch")));
-  /* One event recorded twice must not count double. */
-  uint32_t uses = map_get(name_uses, name) + 1;
-  map_set(perf->context, name_uses, name, uses);
-  if (uses > 1) name = trace_printf(trace, "%.*s#%u", BYTES_ARGS(text), uses);
+  name = event_distinct_name(trace, name_uses, name);
 
   bool is_clock = is_software(attr, CPU_CLOCK) || is_software(attr, TASK_CLOCK);
   bool has_interval = is_clock && attr->period; /* A group's members follow their leader. */

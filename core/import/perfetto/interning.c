@@ -6,8 +6,6 @@
 
 enum { BREAKPAD_ID_SIZE = 33 };
 
-static const Loss deep_stacks = {"Stacks cut to their innermost 16,384 frames", NULL, false};
-
 static uint64_t entry_key(Table table, uint64_t iid) { return iid ^ (uint64_t)table << 59; }
 
 static void define(Reader *reader, Table table, uint64_t iid, uint32_t value) {
@@ -127,9 +125,8 @@ static void intern_callstack(Reader *reader, Table table, Bytes entry) {
   }
   uint32_t count = reader->numbers.count;
   if (!find_frames(reader, reader->numbers.items, count)) return;
-  if (count > LIMIT_STACK_DEPTH) trace_count_loss(reader->trace, &deep_stacks, 1);
   StackId stack = 0;
-  for (uint32_t i = count - MIN(count, LIMIT_STACK_DEPTH); i < count; i++)
+  for (uint32_t i = count - stack_depth_kept(reader->trace, count); i < count; i++)
     stack = stack_push(reader->trace, stack, (FrameId)reader->numbers.items[i]);
   define(reader, table, iid, stack);
 }

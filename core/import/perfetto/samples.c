@@ -70,11 +70,7 @@ void perfetto_read_timebase(Reader *reader, Bytes defaults) {
   uint64_t key = hash_pair(hash_pair(name, (uint64_t)interval), (uint64_t)period);
   sequence->event = map_get(&reader->event_by_timebase, key);
   if (sequence->event) return;
-  uint32_t uses = map_get(&reader->taken_names, name) + 1;
-  map_set(reader->context, &reader->taken_names, name, uses);
-  if (uses > 1)
-    name =
-        trace_printf(reader->trace, "%.*s#%u", BYTES_ARGS(trace_text(reader->trace, name)), uses);
+  name = event_distinct_name(reader->trace, &reader->taken_names, name);
   sequence->event = event_intern(reader->trace, name, is_clock ? EVENT_CPU : EVENT_COUNT, interval);
   map_set(reader->context, &reader->event_by_timebase, key, sequence->event);
 }

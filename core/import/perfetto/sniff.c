@@ -3,6 +3,7 @@
 
 #include "base/context.h"
 #include "base/proto_reader.h"
+#include "base/unicode.h"
 
 typedef enum { SHAPE_UNTELLING, SHAPE_PACKET, SHAPE_FOREIGN } Shape;
 
@@ -38,14 +39,6 @@ static Shape packet_shape(Bytes start, uint64_t missing) {
   return shape;
 }
 
-/* In any 8-bit encoding. */
-static bool is_text(Bytes head) {
-  for (size_t i = 0; i < head.size; i++) {
-    if (head.data[i] < ' ' && !is_space(head.data[i])) return false;
-  }
-  return true;
-}
-
 bool perfetto_sniff(Bytes head) {
   Cursor file = cursor_over(head);
   while (cursor_u8(&file) == PACKET_TAG) {
@@ -55,7 +48,7 @@ bool perfetto_sniff(Bytes head) {
     Shape shape = packet_shape(start, size - start.size);
     if (shape == SHAPE_UNTELLING) continue;
     return shape == SHAPE_PACKET && (!cursor_left(&file) || *file.at == PACKET_TAG) &&
-           !is_text(head);
+           !is_8_bit_text(head);
   }
   return false;
 }

@@ -1,13 +1,11 @@
 /* Each column becomes an event, except in our own profiles of thread time. */
 #include "model/samples.h"
 
-#include "base/bounds.h"
 #include "import/pprof/pprof.h"
 #include "model/code.h"
 
 static const Loss other_labels = {"Sample labels left out",
                                   "Only those of the process and the thread are read.", false};
-static const Loss deep_stacks = {"Stacks cut at the limit of 16,384 frames", NULL, false};
 
 typedef struct {
   EventId event;
@@ -90,10 +88,7 @@ static StackId stack_of(Samples *samples) {
   Trace *trace = reader->trace;
   uint32_t count = reader->stack.count;
   if (count == 1 && pprof_root_name(reader, reader->stack.items[0]) == samples->no_stack) return 0;
-  if (count > LIMIT_STACK_DEPTH) {
-    trace_count_loss(trace, &deep_stacks, 1);
-    count = LIMIT_STACK_DEPTH;
-  }
+  count = stack_depth_kept(trace, count);
   StackId stack = 0;
   for (uint32_t depth = 0; depth < count && context_ok(trace->context); depth++) {
     FrameId frame = pprof_frame(reader, reader->stack.items[count - 1 - depth], depth + 1 < count);
