@@ -1,9 +1,7 @@
 #include "analysis/function_table.h"
 
+#include "analysis/search.h"
 #include "base/sort.h"
-
-/* Bounds the time that a search takes for each byte of a name. */
-enum { LONGEST_SEARCH = 256 };
 
 typedef enum { BY_SELF, BY_TOTAL, BY_NAME, BY_MODULE } SortKey;
 
@@ -13,24 +11,6 @@ typedef struct {
   int sign;
 } Order;
 
-static bool holds_words(Bytes name, Bytes module, Bytes words) {
-  if (words.size == 0) return false;
-  while (words.size) {
-    Bytes word = bytes_split(&words, ' ');
-    if (word.size && !bytes_contains_loosely(name, word) && !bytes_contains_loosely(module, word))
-      return false;
-  }
-  return true;
-}
-
-LOOP_BODY static bool is_found(const Functions *functions, NamedId id, Bytes search) {
-  while (search.size) {
-    Bytes words = bytes_trim(bytes_split(&search, '|'));
-    if (holds_words(named_name(functions, id), named_module(functions, id), words)) return true;
-  }
-  return false;
-}
-
 static void add_found(void *user, uint32_t node) {
   FunctionTable *table = user;
   table->found_total = add_saturating(table->found_total, table->tree->nodes[node].total);
@@ -38,24 +18,12 @@ static void add_found(void *user, uint32_t node) {
 
 static void find(FunctionTable *table, Bytes search) {
   const CallTree *tree = table->tree;
-  if (search.size > LONGEST_SEARCH) {
-    context_fail(tree->context, TD_USAGE, "The search is past the limit of %d bytes.",
-                 LONGEST_SEARCH);
-    return;
-  }
   table->found = NEW(tree->context, bool, (size_t)tree->functions.all.count + 1);
   if (!table->found) return;
   for (NamedId id = 1; id <= tree->functions.all.count; id++)
-    table->found[id] = is_found(&tree->functions, id, search);
+    table->found[id] =
+        search_finds(search, named_name(&tree->functions, id), named_module(&tree->functions, id));
   call_tree_visit_outermost(tree, table->found, add_found, table);
-}
-
-static int compare_ignoring_case(Bytes a, Bytes b) {
-  for (size_t i = 0; i < MIN(a.size, b.size); i++) {
-    if (to_lower(a.data[i]) != to_lower(b.data[i]))
-      return COMPARE(to_lower(a.data[i]), to_lower(b.data[i]));
-  }
-  return COMPARE(a.size, b.size);
 }
 
 /* Among equals the costlier comes first, whichever the direction. */
@@ -69,9 +37,9 @@ static int compare_rows(const void *a, const void *b, const void *user) {
   int by_total = COMPARE(costs[left].total, costs[right].total);
   int first = order->key == BY_SELF ? by_self : by_total;
   if (order->key == BY_NAME)
-    first = compare_ignoring_case(named_name(functions, left), named_name(functions, right));
+    first = bytes_compare_loosely(named_name(functions, left), named_name(functions, right));
   if (order->key == BY_MODULE)
-    first = compare_ignoring_case(named_module(functions, left), named_module(functions, right));
+    first = bytes_compare_loosely(named_module(functions, left), named_module(functions, right));
   if (first) return order->sign * first;
   return by_self ? -by_self : -by_total;
 }
@@ -80,7 +48,7 @@ bool function_table_build(FunctionTable *table, const CallTree *tree, Options *o
   *table = (FunctionTable){tree};
   Order order = {tree, (SortKey)option_choice(options, "sortBy", "self|total|name|module")};
   order.sign = option_bool(options, "descending", order.key <= BY_TOTAL) ? -1 : 1;
-  Bytes search = bytes_trim(option_text(options, "search", NO_BYTES));
+  Bytes search = option_search(options);
   if (search.size) find(table, search);
   for (NamedId id = 1; id <= tree->functions.all.count && context_ok(tree->context); id++) {
     if (named_at(&tree->functions, id)->kind < NAMED_THREAD && (!table->found || table->found[id]))

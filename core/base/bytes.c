@@ -18,6 +18,14 @@ size_t bytes_find(Bytes bytes, Bytes part) {
 
 static uint8_t loosely(uint8_t c) { return c == '\\' ? '/' : to_lower(c); }
 
+int bytes_compare_loosely(Bytes a, Bytes b) {
+  for (size_t i = 0; i < a.size && i < b.size; i++) {
+    int order = loosely(a.data[i]) - loosely(b.data[i]);
+    if (order) return order;
+  }
+  return (a.size > b.size) - (a.size < b.size);
+}
+
 bool bytes_equal_loosely(Bytes a, Bytes b) {
   if (a.size != b.size) return false;
   for (size_t i = 0; i < a.size; i++) {

@@ -88,6 +88,7 @@ static inline bool bytes_contains(Bytes bytes, Bytes part) {
 }
 
 /* As Windows compares names: ASCII case is ignored, and the two slashes are equal. */
+int bytes_compare_loosely(Bytes a, Bytes b);
 bool bytes_equal_loosely(Bytes a, Bytes b);
 bool bytes_starts_loosely(Bytes bytes, Bytes prefix);
 bool bytes_ends_loosely(Bytes bytes, Bytes suffix);

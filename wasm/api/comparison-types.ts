@@ -77,6 +77,7 @@ export interface TableOptions extends CompareOptions {
   /** `size`, the default, is that of the change, either way. */
   sortBy?: 'size' | 'change' | 'before' | 'after' | 'name';
   ascending?: boolean;
+  /** As the search of `flame`. A process or a thread that it finds keeps all its functions. */
   search?: string;
   /** Functions in each list; 0 is all. Default: 10 a thread or 100 in one list, and all in CSV. */
   functionLimit?: number;

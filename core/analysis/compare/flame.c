@@ -1,6 +1,6 @@
 #include "analysis/compare/flame.h"
 
-#include "analysis/compare/table.h"
+#include "analysis/compare/groups.h"
 #include "base/sort.h"
 
 /* Of the zoomed box: about a pixel. Narrower boxes come with the next zoom. */

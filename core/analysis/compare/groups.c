@@ -1,4 +1,4 @@
-#include "analysis/compare/table.h"
+#include "analysis/compare/groups.h"
 
 /* Returns 0, the total's row, when memory ran out. */
 static uint32_t child_named(Groups *groups, Context *context, Map *ids, uint32_t parent,

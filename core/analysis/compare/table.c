@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/search.h"
 #include "base/sort.h"
 
 typedef enum { BY_SIZE, BY_CHANGE, BY_BEFORE, BY_AFTER, BY_NAME } Order;
@@ -46,14 +47,16 @@ static int by_rank(const void *a, const void *b, const void *user) {
   const Ranked *second = b;
   int sign = builder->is_ascending ? 1 : -1;
   if (first->rank != second->rank) return sign * COMPARE(first->rank, second->rank);
-  int order = bytes_compare(comparison_text(builder->comparison, first->name),
-                            comparison_text(builder->comparison, second->name));
-  return builder->order == BY_NAME ? sign * order : order;
+  Bytes left = comparison_text(builder->comparison, first->name);
+  Bytes right = comparison_text(builder->comparison, second->name);
+  return builder->order == BY_NAME ? sign * bytes_compare_loosely(left, right)
+                                   : bytes_compare(left, right);
 }
 
-static bool matches(const Builder *builder, StringId text) {
+static bool matches(const Builder *builder, StringId name, StringId place) {
   return !builder->search.size ||
-         bytes_contains_loosely(comparison_text(builder->comparison, text), builder->search);
+         search_finds(builder->search, comparison_text(builder->comparison, name),
+                      comparison_text(builder->comparison, place));
 }
 
 LOOP_BODY static void tally_entry(void *user, int side, const SideEntry *entry) {
@@ -91,8 +94,7 @@ static void add_functions(Builder *builder, TableRow parent, bool parent_matches
     const ComparedFunction *function = &functions[ranking->items[i].id - 1];
     Tally tally = builder->tallies[ranking->items[i].id];
     builder->tallies[ranking->items[i].id] = (Tally){0};
-    if (!parent_matches && !matches(builder, function->name) && !matches(builder, function->module))
-      continue;
+    if (!parent_matches && !matches(builder, function->name, function->module)) continue;
     if (room-- > 0) {
       TableRow row = {ROW_FUNCTION,   parent.process,   parent.thread,
                       function->name, function->module, .costs = {tally.costs[0], tally.costs[1]}};
@@ -135,8 +137,7 @@ static void add_process(Builder *builder, const Group *process) {
     uint32_t thread_place = table->rows.count;
     VEC_PUSH(builder->context, &table->rows, thread->row);
     tally_group(builder, thread);
-    add_functions(builder, thread->row,
-                  matches(builder, thread->row.process) || matches(builder, thread->row.thread));
+    add_functions(builder, thread->row, matches(builder, thread->row.thread, thread->row.process));
     drop_if_childless(builder, thread_place);
   }
   drop_if_childless(builder, place);
@@ -176,7 +177,7 @@ bool table_build(Table *table, Comparison *comparison, Options *options, int64_t
   Builder builder = {table, comparison, context};
   builder.order = (Order)option_choice(options, "sortBy", "size|change|before|after|name");
   builder.is_ascending = option_bool(options, "ascending", builder.order == BY_NAME);
-  builder.search = bytes_trim(option_text(options, "search", NO_BYTES));
+  builder.search = option_search(options);
   /* One list for all threads has room for more. */
   builder.limit = option_integer(options, "functionLimit", usual_limit * (is_flat ? 10 : 1));
   read_unlimited(&builder, options);
