@@ -11,8 +11,8 @@
 typedef struct {
   const Trace *trace;
   Output *output;
-  Overview overview;
-  Profile profile;
+  Overview *overview;
+  const Profile *profile;
   Functions functions;
   Stacks stacks;      /* Of functions. */
   StackId *stack_ids; /* By the profile's stack. */
@@ -39,13 +39,13 @@ static bool lacks_counts(const Writer *writer) {
 }
 
 static bool counts_samples(const Writer *writer) {
-  const Event *event = writer->overview.event;
+  const Event *event = writer->overview->event;
   return !lacks_counts(writer) || (event->kind != EVENT_COUNT && event->interval_ns > 0);
 }
 
 static uint64_t samples_of(const Writer *writer, const ProfileEntry *entry) {
   if (!lacks_counts(writer) || !counts_samples(writer)) return entry->count;
-  uint64_t interval = (uint64_t)writer->overview.event->interval_ns;
+  uint64_t interval = (uint64_t)writer->overview->event->interval_ns;
   return MAX(1, ((uint64_t)entry->value + interval / 2) / interval);
 }
 
@@ -62,9 +62,9 @@ static int64_t sampled_span(const Event *event, TimeRange range) {
 
 static void put_recording(Writer *writer) {
   const Trace *trace = writer->trace;
-  const Event *event = writer->overview.event;
-  const Options *options = writer->overview.options;
-  TimeRange range = overview_range(&writer->overview);
+  const Event *event = writer->overview->event;
+  const Options *options = writer->overview->options;
+  TimeRange range = overview_range(writer->overview);
   put_text(writer, pprof_source(trace));
   put_text(writer, trace_text(trace, event->name));
   put_number(writer, event->kind);
@@ -88,7 +88,7 @@ static void put_recording(Writer *writer) {
 static void put_modules(Writer *writer) {
   const Trace *trace = writer->trace;
   Unnamed unnamed;
-  if (unnamed_measure(&unnamed, &writer->profile)) {
+  if (unnamed_measure(&unnamed, writer->profile)) {
     uint32_t count = 0;
     for (ModuleId id = 0; id < trace->modules.count; id++) count += unnamed.modules[id].frames > 0;
     put_number(writer, count);
@@ -113,7 +113,7 @@ LOOP_BODY static StackId push_frame(Writer *writer, StackId caller, ShownFrame f
 
 static void name_stacks(Writer *writer) {
   Context *context = writer->trace->context;
-  const Profile *profile = &writer->profile;
+  const Profile *profile = writer->profile;
   StackId last = 0;
   for (uint32_t i = 0; i < profile->entries.count; i++)
     last = MAX(last, profile->entries.items[i].stack);
@@ -154,10 +154,10 @@ static void put_code(Writer *writer) {
 
 /* Returns the first entry of a later thread. */
 static uint32_t put_thread(Writer *writer, ThreadId id, uint32_t first) {
-  const Profile *profile = &writer->profile;
+  const Profile *profile = writer->profile;
   uint32_t end = first;
   while (end < profile->entries.count && profile->entries.items[end].thread == id) end++;
-  thread_frame(&writer->overview, id, buffer_reset(&writer->name));
+  thread_frame(writer->overview, id, buffer_reset(&writer->name));
   put_text(writer, buffer_bytes(&writer->name));
   put_number(writer, end - first);
   for (uint32_t i = first; i < end; i++) {
@@ -170,7 +170,7 @@ static uint32_t put_thread(Writer *writer, ThreadId id, uint32_t first) {
 }
 
 static void put_process_names(Writer *writer, ProcessId id) {
-  Overview *overview = &writer->overview;
+  Overview *overview = writer->overview;
   const ProcessView *view = &overview->processes[id];
   const Process *process = trace_process(writer->trace, id);
   Bytes name = view->name.size ? view->name : BYTES("Process");
@@ -190,7 +190,7 @@ static void put_process_names(Writer *writer, ProcessId id) {
 }
 
 static void put_processes(Writer *writer) {
-  const Overview *overview = &writer->overview;
+  const Overview *overview = writer->overview;
   uint32_t count = 0;
   for (uint32_t i = 0; i < overview->process_order.count; i++)
     count += overview->processes[overview->process_order.items[i]].selected;
@@ -212,7 +212,7 @@ static bool is_left_out(const ProcessView *view) {
 }
 
 static void put_left_out(Writer *writer) {
-  const Overview *overview = &writer->overview;
+  const Overview *overview = writer->overview;
   uint32_t count = 0;
   for (ProcessId id = 0; id < writer->trace->processes.count; id++)
     count += is_left_out(&overview->processes[id]);
@@ -224,9 +224,13 @@ static void put_left_out(Writer *writer) {
   }
 }
 
-static void put_aggregate(Writer *writer) {
+static void put_aggregate(const Profile *profile, Output *output) {
+  if (!profile->entries.count && !profile_fail_empty(profile)) return;
+  Overview *overview = profile->overview;
+  Writer *writer =
+      &(Writer){overview->trace, output, overview, profile, .name.context = overview->context};
   Context *context = writer->trace->context;
-  if (functions_init(&writer->functions, writer->trace, writer->overview.options))
+  if (functions_init(&writer->functions, writer->trace, writer->overview->options))
     name_stacks(writer);
   if (context_ok(context)) {
     buffer_append(&writer->output->buffer, AGGREGATE_MAGIC);
@@ -245,13 +249,5 @@ static void put_aggregate(Writer *writer) {
 
 void query_aggregate(const Trace *trace, Options *options, Output *output) {
   options->is_for_comparison = true;
-  Writer writer = {trace, output, .name.context = trace->context};
-  if (overview_build(&writer.overview, trace, options)) {
-    if (profile_build(&writer.profile, &writer.overview) &&
-        (writer.profile.entries.count || profile_fail_empty(&writer.profile))) {
-      put_aggregate(&writer);
-    }
-    profile_free(&writer.profile);
-  }
-  overview_free(&writer.overview);
+  answer_from_profile(trace, options, output, put_aggregate);
 }

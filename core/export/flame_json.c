@@ -84,6 +84,7 @@ static void put_answer(const Profile *profile, const CallTree *tree, Output *out
 
 static void put_profile(const Profile *profile, Output *output) {
   static const ThreadState states[] = {STATE_UNKNOWN, STATE_RUNNING, STATE_READY, STATE_BLOCKED};
+  if (!profile->entries.count && !profile_fail_empty(profile)) return;
   int state = option_choice(profile->overview->options, "state", "all|running|ready|blocked");
   CallTree tree;
   if (call_tree_build(&tree, profile, states[profile->is_thread_time ? state : 0]))
@@ -92,14 +93,5 @@ static void put_profile(const Profile *profile, Output *output) {
 }
 
 void query_flame(const Trace *trace, Options *options, Output *output) {
-  Overview overview;
-  if (overview_build(&overview, trace, options)) {
-    Profile profile;
-    if (profile_build(&profile, &overview) &&
-        (profile.entries.count || profile_fail_empty(&profile))) {
-      put_profile(&profile, output);
-    }
-    profile_free(&profile);
-  }
-  overview_free(&overview);
+  answer_from_profile(trace, options, output, put_profile);
 }

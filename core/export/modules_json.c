@@ -77,11 +77,5 @@ static void put_costs(const Profile *profile, Output *output) {
 }
 
 void query_module_costs(const Trace *trace, Options *options, Output *output) {
-  Overview overview;
-  if (overview_build(&overview, trace, options)) {
-    Profile profile;
-    if (profile_build(&profile, &overview)) put_costs(&profile, output);
-    profile_free(&profile);
-  }
-  overview_free(&overview);
+  answer_from_profile(trace, options, output, put_costs);
 }

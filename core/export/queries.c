@@ -22,3 +22,14 @@ Query query_named(const char *name) {
   }
   return NULL;
 }
+
+void answer_from_profile(const Trace *trace, Options *options, Output *output,
+                         void (*answer)(const Profile *profile, Output *output)) {
+  Overview overview;
+  if (overview_build(&overview, trace, options)) {
+    Profile profile;
+    if (profile_build(&profile, &overview)) answer(&profile, output);
+    profile_free(&profile);
+  }
+  overview_free(&overview);
+}

@@ -2,7 +2,7 @@
 #ifndef TD_EXPORT_QUERIES_H
 #define TD_EXPORT_QUERIES_H
 
-#include "analysis/options.h"
+#include "analysis/profile.h"
 #include "base/json_writer.h"
 #include "model/trace.h"
 
@@ -11,6 +11,10 @@ typedef void (*Query)(const Trace *trace, Options *options, Output *output);
 
 /* NULL if there is none of that name. */
 Query query_named(const char *name);
+
+/* For a query that starts from the profile of the selected processes, which may be empty. */
+void answer_from_profile(const Trace *trace, Options *options, Output *output,
+                         void (*answer)(const Profile *profile, Output *output));
 
 void query_aggregate(const Trace *trace, Options *options, Output *output);
 void query_overview(const Trace *trace, Options *options, Output *output);
