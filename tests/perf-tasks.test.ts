@@ -252,6 +252,29 @@ describe('thread time', () => {
     },
   );
 
+  test('running time does not go to the stacks of sched_switch', async () => {
+    const writer = perfScene({ events });
+    leave(writer.at(0), IDLE, 0, MAIN);
+    leave(writer.at(2), MAIN, SLEEPING, IDLE);
+    leave(writer.at(5), IDLE, 0, MAIN);
+    leave(writer.at(9), MAIN, SLEEPING, IDLE);
+    const pprof = pprofOf(await openTrace(writer.finish()), { threadTime: true });
+    const running = pprof.samples.filter(({ labels }) => labels.state === 'running');
+    expect(folded({ ...pprof, samples: running })).toEqual({ 'app;app;[no stack]': 6 * MS });
+  });
+
+  test.each([
+    [0x8, 'Traced'],
+    [0x80, 'Idle'],
+    [0x82, 'Uninterruptible sleep'],
+    [0x402, 'Idle'],
+  ])('the task state %i is %s, as in a Perfetto trace', async (state, reason) => {
+    const writer = perfScene({ events }).at(0).switch(MAIN, 'in');
+    leave(writer.at(1), MAIN, state, IDLE).at(2).switch(MAIN, 'out');
+    const trace = await openTrace(writer.at(9).switch(MAIN, 'in').finish());
+    expect(Object.keys(waitsOf(trace, MAIN))).toEqual([expect.stringMatching(`^${reason} at`)]);
+  });
+
   test('sched_switch of one program has no switch-ins, so a wait lasts until the next sample', async () => {
     const writer = perfScene({ events }).at(0).sample(MAIN, { user });
     leave(writer.at(1), MAIN, SLEEPING, IDLE).at(8).sample(MAIN, { user });

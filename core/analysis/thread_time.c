@@ -15,6 +15,15 @@ static int64_t running_ns(const Overview *overview, ThreadId thread, bool is_ope
   return (is_open ? activity->open_ns : activity->closed_ns)[STATE_RUNNING];
 }
 
+/* Samples of a tracepoint or of page faults tell where those happened, not where the time went. */
+static bool follows_running_time(const Overview *overview) {
+  Bytes name = trace_text(overview->trace, overview->event->name);
+  return overview->event->kind == EVENT_CPU || bytes_is(name, "samples") ||
+         bytes_contains_loosely(name, BYTES("cycles")) ||
+         bytes_contains_loosely(name, BYTES("cpu_clk")) ||
+         bytes_contains_loosely(name, BYTES("instructions"));
+}
+
 /* Rounds the running sum, not each share, so that the shares add up to the nanosecond. */
 static void spread_running_time(Profile *profile, Shares *shares) {
   for (uint32_t i = 0; i < profile->entries.count; i++) {
@@ -59,7 +68,14 @@ void profile_add_thread_time(Profile *profile) {
   const Trace *trace = profile->overview->trace;
   Shares *shares = NEW(trace->context, Shares, trace->threads.count);
   if (!shares) return;
-  spread_running_time(profile, shares);
+  if (follows_running_time(profile->overview)) {
+    spread_running_time(profile, shares);
+  } else {
+    for (uint32_t i = 0; i < profile->entries.count; i++) {
+      profile->entries.items[i].value = 0;
+      profile->entries.items[i].count = 0;
+    }
+  }
   for (ThreadId thread = 1; thread < trace->threads.count; thread++) {
     if (!profile_includes(profile, thread)) continue;
     add_unsampled_running_time(profile, thread, &shares[thread]);
