@@ -86,6 +86,7 @@ describe('scheduling', () => {
     ['4.9.0', 0x82, { 'Uninterruptible sleep': 4 * MS }],
     ['4.14.0', 0x80, { Idle: 4 * MS }],
     ['6.1.0', 0x100, {}],
+    ['', 0x80, { Idle: 4 * MS }],
   ])('Linux %s, prev_state %i', async (release, state, waits) => {
     const trace = await openPerfetto((_, probes) => {
       const events = [switchTo(0, MAIN), switchTo(1, IDLE_TASK, MAIN, state), switchTo(5, MAIN)];
