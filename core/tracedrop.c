@@ -3,12 +3,13 @@
 #include "export/compare_queries.h"
 #include "export/queries.h"
 #include "input/file_type.h"
-#include "input/loader.h"
+#include "input/passes.h"
 
 struct TdTrace {
   Context context;
   Trace trace;
   Loader *loader;
+  Passes passes;
   Comparison *comparison;
   bool is_spoiled; /* Reading the trace itself failed part way. */
 };
@@ -30,15 +31,18 @@ TdTrace *td_create(const TdSettings *settings) {
   return NULL;
 }
 
+static TdCode spoil(TdTrace *trace) {
+  trace->is_spoiled = trace->trace.is_begun;
+  trace->trace.format = NULL;
+  return trace->context.code;
+}
+
 static TdCode end_file(TdTrace *trace) {
   bool had_trace = trace->trace.format != NULL;
   loader_finish(trace->loader);
   trace->loader = NULL;
-  if (!had_trace && !context_ok(&trace->context)) {
-    trace->is_spoiled = trace->trace.is_begun;
-    trace->trace.format = NULL;
-  }
-  return trace->context.code;
+  if (!had_trace && context_ok(&trace->context)) passes_end(&trace->passes, &trace->trace);
+  return had_trace || context_ok(&trace->context) ? trace->context.code : spoil(trace);
 }
 
 static void abandon_file(TdTrace *trace) {
@@ -52,6 +56,7 @@ void td_destroy(TdTrace *trace) {
   abandon_file(trace);
   comparison_destroy(trace->comparison);
   trace_free(&trace->trace);
+  passes_free(&trace->passes);
   Context context = trace->context;
   memory_free(&context, trace);
 }
@@ -65,9 +70,12 @@ TdCode td_begin(TdTrace *trace, const char *name, uint64_t size, const char *opt
     context_fail(context, TD_USAGE,
                  "Reading the trace failed earlier. Start again with a new one.");
   }
-  if (context_ok(context))
-    trace->loader =
-        loader_begin(&trace->trace, bytes_of(name ? name : ""), size, parsed.load_symbols);
+  Bytes file = bytes_of(name ? name : "");
+  if (context_ok(context)) {
+    trace->loader = trace->trace.format
+                        ? loader_begin(&trace->trace, file, size, parsed.load_symbols)
+                        : passes_begin(&trace->passes, &trace->trace, file, size, &parsed);
+  }
   options_free(&parsed);
   return trace->loader && !context_ok(context) ? end_file(trace) : context->code;
 }
@@ -86,6 +94,11 @@ TdCode td_feed(TdTrace *trace, uint64_t offset, const uint8_t *bytes, size_t siz
   if (!trace->loader) return fail_without_file(trace);
   context_clear(&trace->context);
   if (size) loader_feed(trace->loader, offset, (Bytes){bytes, size});
+  TdRange next;
+  if (passes_remain(&trace->passes, &trace->trace) && !loader_wanted(trace->loader, &next, 1)) {
+    trace->loader = passes_next(&trace->passes, &trace->trace, trace->loader);
+    if (!trace->loader) return spoil(trace);
+  }
   return context_ok(&trace->context) ? TD_OK : end_file(trace);
 }
 
@@ -120,6 +133,11 @@ TdCode td_query(TdTrace *trace, const char *query, const char *options, TdWrite 
     context_fail(context, TD_USAGE, "There is no query named %.100s.", query);
   if (compare && !trace->comparison) context_fail(context, TD_USAGE, "Nothing is being compared.");
   if (answer && !trace->trace.format) context_fail(context, TD_USAGE, "No trace has been read.");
+  if (answer && (answer == query_survey) != trace->passes.is_survey_only) {
+    context_fail(
+        context, TD_USAGE,
+        "A trace read with the option survey answers the query survey, and no other does.");
+  }
   Options parsed;
   if (options_parse(&parsed, context, options)) {
     Output output = {{.context = context}, write, user};

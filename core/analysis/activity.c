@@ -1,5 +1,6 @@
 /* Adds up each thread's samples and states within the range. */
 #include "analysis/overview.h"
+#include "model/load.h"
 #include "model/samples.h"
 #include "model/spans.h"
 
@@ -83,6 +84,7 @@ void overview_measure(Overview *overview) {
     measure_block_of_samples(overview, i);
   for (ThreadId id = 1; id < trace->threads.count; id++) {
     overview->threads[id].open_state = STATE_UNKNOWN;
+    if (!process_is_loaded(trace, trace_thread(trace, id)->process)) continue;
     if (trace->summed.is_summed) {
       copy_sums(overview, id);
     } else if (trace->scheduling != SCHEDULING_NONE && !is_idle(trace, trace_thread(trace, id))) {

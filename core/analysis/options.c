@@ -76,19 +76,26 @@ static ProcessKey key_of(Options *options, JsonValue value) {
   return key;
 }
 
+/* Returns whether the option is given. */
+static bool read_pids(Options *options, const char *name, ProcessKeys *keys, bool *lists_unknown) {
+  JsonValue pids = typed(options, options->root, name, JSON_ARRAY);
+  JSON_EACH(pid, &options->json, pids) {
+    if (bytes_is(text_of(options, pid), UNKNOWN_PROCESS_KEY)) {
+      *lists_unknown = true;
+    } else {
+      VEC_PUSH(options->context, keys, key_of(options, pid));
+    }
+  }
+  return pids;
+}
+
 static void read_processes(Options *options) {
   const Json *json = &options->json;
   options->has_filter = typed(options, options->root, "processFilter", JSON_STRING);
   options->filter = option_text(options, "processFilter", BYTES(DEFAULT_PROCESS_FILTER));
-  JsonValue pids = typed(options, options->root, "pids", JSON_ARRAY);
-  options->has_pids = pids;
-  JSON_EACH(pid, json, pids) {
-    if (bytes_is(text_of(options, pid), UNKNOWN_PROCESS_KEY)) {
-      options->lists_unknown_process = true;
-    } else {
-      VEC_PUSH(options->context, &options->pids, key_of(options, pid));
-    }
-  }
+  options->has_pids = read_pids(options, "pids", &options->pids, &options->lists_unknown_process);
+  LoadOptions *load = &options->load;
+  load->has_pids = read_pids(options, "loadPids", &load->pids, &load->lists_unknown_process);
 
   JsonValue tags = typed(options, options->root, "tags", JSON_ARRAY);
   JSON_EACH(item, json, tags) {
@@ -135,6 +142,11 @@ bool options_parse(Options *options, Context *context, const char *text) {
   if (options->range.end < options->range.start) {
     context_fail(context, TD_USAGE, "The time range ends before it starts.");
   }
+  options->load.range = (TimeRange){read_seconds(options, "loadStart", TIME_BEFORE),
+                                    read_seconds(options, "loadEnd", TIME_AFTER)};
+  if (options->load.range.end < options->load.range.start) {
+    context_fail(context, TD_USAGE, "The range to load ends before it starts.");
+  }
   read_processes(options);
   return context_ok(context);
 }
@@ -143,5 +155,6 @@ void options_free(Options *options) {
   json_free(&options->json);
   pool_free(options->context, &options->strings);
   VEC_FREE(options->context, &options->pids);
+  VEC_FREE(options->context, &options->load.pids);
   VEC_FREE(options->context, &options->tags);
 }

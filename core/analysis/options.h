@@ -20,6 +20,16 @@ typedef struct {
   Bytes tag;
 } Tag;
 
+typedef VEC(ProcessKey) ProcessKeys;
+
+/* The part of a trace that td_begin is to load. */
+typedef struct {
+  TimeRange range;
+  bool has_pids;
+  bool lists_unknown_process;
+  ProcessKeys pids;
+} LoadOptions;
+
 typedef enum { ART_ANNOTATE, ART_HIDE, ART_OFF } ArtMode;
 
 typedef struct {
@@ -32,7 +42,7 @@ typedef struct {
   Bytes filter;
   bool has_pids;
   bool lists_unknown_process;
-  VEC(ProcessKey) pids;
+  ProcessKeys pids;
   VEC(Tag) tags;
   TimeRange range;
   bool process_ids, thread_ids;
@@ -45,6 +55,7 @@ typedef struct {
   bool thread_time;
   bool is_for_comparison; /* Set by the query: samples alone, with no ids, whatever was asked. */
   ArtMode art;
+  LoadOptions load;
 } Options;
 
 /* Fails the context with TD_USAGE if they are wrong. `text` may be NULL, and must outlive

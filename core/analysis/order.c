@@ -1,6 +1,7 @@
 /* The order of processes and threads, the same for every format. */
 #include "analysis/overview.h"
 #include "base/sort.h"
+#include "model/load.h"
 
 /* Programs, then kernel threads, then the threads of no known process. */
 static int group_of(const Overview *overview, ProcessId id) {
@@ -64,6 +65,7 @@ static void order_threads(Overview *overview) {
   }
   for (ThreadId id = 1; id < trace->threads.count; id++) {
     const Thread *thread = trace_thread(trace, id);
+    if (!process_is_loaded(trace, thread->process)) continue;
     ProcessView *view = &overview->processes[thread->process];
     overview->thread_order.items[view->first_thread + view->thread_count++] = id;
     keys[id] = thread_rank(trace, thread) << 32 | thread_tid(thread);
@@ -79,7 +81,8 @@ static void order_threads(Overview *overview) {
 void overview_order(Overview *overview) {
   for (ProcessId id = overview->processes[0].thread_count ? 0 : 1;
        id < overview->trace->processes.count; id++) {
-    VEC_PUSH(overview->context, &overview->process_order, id);
+    if (process_is_loaded(overview->trace, id))
+      VEC_PUSH(overview->context, &overview->process_order, id);
   }
   VEC_SORT(overview->context, &overview->process_order, compare_processes, overview);
   if (context_ok(overview->context)) order_threads(overview);

@@ -1,5 +1,7 @@
 #include "analysis/overview.h"
 
+#include "model/load.h"
+
 const char *state_name(ThreadState state) {
   static const char *const names[] = {"running", "ready", "blocked", "unknown"};
   return names[state];
@@ -106,10 +108,21 @@ static void keep_summed_defaults(const Trace *trace, Options *options) {
     options->name_unknown_frames |= summed->has_stand_ins;
 }
 
+/* Nothing is known of the time that was not loaded, so it is in no range. */
+static void keep_within_load(const Trace *trace, Options *options) {
+  TimeRange range = range_overlap(options->range, loaded_range(trace));
+  if (range.end < range.start) {
+    context_fail(trace->context, TD_USAGE,
+                 "The time range lies outside the part of the trace that was loaded.");
+  }
+  options->range = range;
+}
+
 bool overview_build(Overview *overview, const Trace *trace, Options *options) {
   Context *context = trace->context;
   *overview = (Overview){trace, context, options, .scratch.context = context};
   if (trace->summed.is_summed) keep_summed_defaults(trace, options);
+  keep_within_load(trace, options);
   if (options->is_for_comparison) {
     /* Ids would keep every frame of two runs apart. */
     options->process_ids = options->thread_ids = options->thread_time = false;

@@ -1,5 +1,6 @@
 /* Which processes the options select, and which they tag. */
 #include "analysis/overview.h"
+#include "model/load.h"
 #include "model/samples.h"
 
 static void warn(Overview *overview, Bytes warning) {
@@ -57,6 +58,9 @@ static void select_by_pid(Overview *overview) {
       process_key_print(buffer_reset(&text), key);
       warn(overview,
            overview_printf(overview, "The trace has no process %s.", buffer_cstring(&text)));
+    } else if (!process_is_loaded(overview->trace, id)) {
+      warn(overview, overview_printf(overview, "Process %u was not loaded.", key.pid));
+      continue;
     }
     for (; id; id = next_named(overview, key, id)) overview->processes[id].selected = true;
   }
@@ -78,7 +82,8 @@ static bool matches_filter(const Trace *trace, ProcessId id, Bytes filter) {
 
 static void select_by_filter(Overview *overview, Bytes filter) {
   for (ProcessId id = 0; id < overview->trace->processes.count; id++) {
-    overview->processes[id].selected = matches_filter(overview->trace, id, filter);
+    overview->processes[id].selected =
+        process_is_loaded(overview->trace, id) && matches_filter(overview->trace, id, filter);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/strips.h"
 
+#include "model/load.h"
 #include "model/samples.h"
 #include "model/spans.h"
 
@@ -31,9 +32,11 @@ LOOP_BODY static void add_block_of_samples(Strips *strips, uint32_t first) {
 }
 
 LOOP_BODY static void add_running_time(Strips *strips, ThreadId thread) {
-  SpanReader reader = spans_within(strips->overview->trace, thread, ALL_TIME);
+  TimeRange loaded = loaded_range(strips->overview->trace);
+  SpanReader reader = spans_within(strips->overview->trace, thread, loaded);
   for (Span span; spans_next(&reader, &span);) {
     if (span.state != STATE_RUNNING) continue;
+    span.time = range_overlap(span.time, loaded);
     uint32_t last = step_at(strips, span.time.end);
     Time from = span.time.start;
     for (uint32_t step = step_at(strips, from); step <= last; step++) {

@@ -48,7 +48,12 @@ void *memory_resize(Context *context, void *block, size_t count, size_t item_siz
   BlockHeader *header = block ? (BlockHeader *)block - 1 : NULL;
   uint64_t used = context->memory_used - (header ? header->size : 0) + size;
   uint64_t budget = context->settings.memory_budget;
-  if (budget && used > budget) return out_of_memory(context);
+  if (budget && used > budget) {
+    context_fail(context, TD_NO_MEMORY,
+                 "There is not enough memory for this trace within the budget of %llu MiB.",
+                 (unsigned long long)(budget >> 20));
+    return NULL;
+  }
   header = reallocate(context, header, sizeof *header + size);
   if (!header) return out_of_memory(context);
   header->size = size;

@@ -74,6 +74,7 @@ static void put_recording(Writer *writer) {
   put_number(writer, trace->cpu_count);
   put_number(writer, (uint64_t)trace_lost_events(trace));
   put_number(writer, (trace->is_partial ? TRAIT_PARTIAL : 0U) |
+                         (trace->is_loaded_in_part ? TRAIT_LOADED_IN_PART : 0U) |
                          (counts_samples(writer) ? TRAIT_COUNTS_SAMPLES : 0U) |
                          (options->split_chrome_processes ? TRAIT_SPLIT : 0U) |
                          (options->inlined_functions ? TRAIT_INLINED : 0U) |

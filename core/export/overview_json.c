@@ -1,6 +1,7 @@
 /* The overview for the page, and the summary, which is the same without private details. */
 #include "export/caveats.h"
 #include "export/queries.h"
+#include "model/load.h"
 #include "model/samples.h"
 
 typedef struct {
@@ -167,6 +168,16 @@ static void put_written_with(JsonWriter *json, const Summed *summed) {
   json_end_object(json);
 }
 
+static void put_loaded(JsonWriter *json, const Trace *trace) {
+  TimeRange range =
+      range_overlap(trace->load->range, (TimeRange){0, MAX(trace->duration, trace->end)});
+  json_begin_object(json, "loaded");
+  json_put_int(json, "startNs", range.start);
+  json_put_int(json, "endNs", range.end);
+  json_put_bool(json, "allProcesses", !trace->load->has_pids);
+  json_end_object(json);
+}
+
 static void put_recording(Writer *writer) {
   static const char *const schedulings[] = {"none", "waits", "full"};
   JsonWriter *json = &writer->json;
@@ -177,6 +188,7 @@ static void put_recording(Writer *writer) {
   json_put_int(json, "startNs", overview_range(writer->overview).start);
   json_put_int(json, "endNs", overview_range(writer->overview).end);
   json_end_object(json);
+  if (trace->load) put_loaded(json, trace);
   json_put_int_if(json, "cpuCount", trace->cpu_count > 0, trace->cpu_count);
   json_begin_array(json, "facts");
   for (uint32_t i = 0; i < trace->facts.count; i++) {

@@ -13,6 +13,7 @@ static const struct {
     {"pprof", query_pprof},
     {"strips", query_strips},
     {"summary", query_summary},
+    {"survey", query_survey},
     {"thread", query_thread},
 };
 

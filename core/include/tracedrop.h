@@ -69,7 +69,8 @@ void td_destroy(TdTrace *trace);
 
 /* Starts on one file: first the trace, then any number of notes and symbol files. `options` may be
  * NULL. A file still being read is abandoned. A failure on a later file leaves the trace as it
- * was; after a failure on the trace itself, destroy it. */
+ * was; after a failure on the trace itself, destroy it. With `loadStart`, `loadEnd` or `loadPids`
+ * among the trace's options, the file is wanted from its start three times. */
 TdCode td_begin(TdTrace *trace, const char *name, uint64_t size, const char *options);
 
 /* Fills in up to `most` ranges of the file that are needed next, by rising offset, and returns how

@@ -1,9 +1,15 @@
 #include "model/schedule.h"
 
+#include "model/load.h"
 #include "model/spans.h"
 
 static const Loss unpaired_switches = {"Context switches without their other half",
                                        "The time up to each of them is shown as unknown.", false};
+
+/* Where a load leaves switches out, the few that it keeps do not pair up. */
+static void count_unpaired(Trace *trace, ThreadId thread, Time time) {
+  if (load_is_complete(trace, thread, time)) trace_count_loss(trace, &unpaired_switches, 1);
+}
 
 static SpanSlots close_span(Trace *trace, Timeline *timeline, Time time, ThreadId waker) {
   SpanSlots slots = spans_append(trace, timeline,
@@ -35,7 +41,7 @@ void schedule_switch_out(Trace *trace, ThreadId thread, Time time, ThreadState s
     close_span(trace, timeline, time, 0);
   } else if (timeline->state == STATE_BLOCKED ||
              (timeline->state == STATE_READY && timeline->last_chunk)) {
-    trace_count_loss(trace, &unpaired_switches, 1);
+    count_unpaired(trace, thread, time);
   }
   enter(timeline, state, time, reason, stack);
   timeline->wait_slot = NULL;
@@ -45,7 +51,7 @@ StackSlot *schedule_switch_in(Trace *trace, ThreadId thread, Time time) {
   Timeline *timeline = &trace_thread(trace, thread)->timeline;
   trace->scheduling = SCHEDULING_FULL;
   if (timeline->state == STATE_RUNNING) {
-    trace_count_loss(trace, &unpaired_switches, 1);
+    count_unpaired(trace, thread, time);
     close_span(trace, timeline, timeline->since, 0); /* No time, but it was a switch. */
   } else if (timeline->state != STATE_UNKNOWN) {
     close_span(trace, timeline, time, 0);
@@ -60,6 +66,8 @@ StackSlot *schedule_wake(Trace *trace, ThreadId thread, Time time, ThreadId wake
   Timeline *timeline = &trace_thread(trace, thread)->timeline;
   trace->has_wakeups = true;
   if (timeline->state == STATE_RUNNING || timeline->state == STATE_READY) return NULL;
+  /* What ran on a CPU is known only where its switches are loaded. */
+  if (trace->load && !load_is_complete(trace, waker, time)) waker = 0;
   bool was_blocked = timeline->state == STATE_BLOCKED;
   SpanSlots slots = was_blocked ? close_span(trace, timeline, time, waker) : (SpanSlots){0};
   enter(timeline, STATE_READY, time, 0, was_blocked ? timeline->stack : 0);

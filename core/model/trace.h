@@ -229,8 +229,10 @@ typedef struct {
   uint32_t cpu_count;
   Scheduling scheduling;
   bool has_wakeups;
-  bool is_begun;   /* An importer has started on it. `format` is set once it has finished. */
-  bool is_partial; /* The file was cut short or damaged. Set before the importer finishes. */
+  bool is_begun;          /* An importer has started on it. `format` is set once it has finished. */
+  bool is_partial;        /* The file was cut short or damaged. Set before the importer finishes. */
+  struct Load *load;      /* NULL: all of the file is loaded. */
+  bool is_loaded_in_part; /* Or it is our pprof of a trace that was. */
 
   StringPool strings;
   Column processes, threads, frames, lines;
@@ -283,6 +285,9 @@ ThreadSums *summed_thread(Trace *trace, ThreadId thread);
 bool trace_needs_times(const Trace *trace, const char *purpose);
 /* The events that the recorder lost. */
 int64_t trace_lost_events(const Trace *trace);
+
+/* Begins each warning that a trace was loaded in part. */
+#define LOAD_WARNING "Only a part of the trace was loaded: "
 
 /* A sentence for the user. Repeats are dropped. */
 void trace_warn(Trace *trace, const char *format, ...) PRINTF_LIKE(2);

@@ -5,6 +5,7 @@ import {
   type Options,
   type Overview,
   type ProcessRow,
+  type Settings,
   type Source,
   type ThreadRow,
   Trace,
@@ -24,9 +25,9 @@ export const ALL: Options = { processFilter: '*' };
 
 let compiled: WebAssembly.Module | undefined;
 
-export async function newTrace(): Promise<Trace> {
+export async function newTrace(settings?: Settings): Promise<Trace> {
   compiled ??= await WebAssembly.compile(readFileSync(join(ROOT, 'dist', 'tracedrop.wasm')));
-  return Trace.create(compiled);
+  return Trace.create(compiled, settings);
 }
 
 function piecemeal(bytes: Uint8Array, pieceSize: number): Source {

@@ -161,7 +161,47 @@ export const OPTIONS: readonly OptionSpec[] = [
     label: 'Android runtime frames',
     help: "Mark how each Java method ran, hide the runtime's own frames, or leave stacks as recorded.",
   },
+  {
+    name: 'loadStart',
+    flag: 'loadStart',
+    type: 'seconds',
+    placeholder: 'SECONDS',
+    label: 'Load from (s)',
+    help: 'For a trace past the memory budget: load nothing from before this time.',
+  },
+  {
+    name: 'loadEnd',
+    flag: 'loadEnd',
+    type: 'seconds',
+    placeholder: 'SECONDS',
+    label: 'Load to (s)',
+    help: 'For a trace past the memory budget: load nothing from after this time.',
+  },
+  {
+    name: 'loadPids',
+    flag: 'loadPid',
+    type: 'pids',
+    placeholder: 'PID',
+    label: 'Load processes',
+    help: 'For a trace past the memory budget: load only this pid, in all its lifetimes.',
+  },
 ];
+
+export type Part = Pick<Options, 'loadStart' | 'loadEnd' | 'loadPids'>;
+
+export function partOf({ loadStart, loadEnd, loadPids }: Options): Part {
+  const entries = Object.entries({ loadStart, loadEnd, loadPids });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** In MiB. The rest of the 4 GiB that WebAssembly can address is for gaps between blocks. */
+export const MOST_MEMORY_BUDGET = 3584;
+export const DEFAULT_MEMORY_BUDGET = 3072;
+
+/** In MiB. `undefined`: no such budget. */
+export function parseMemoryBudget(text: string): number | undefined {
+  return /^[1-9]\d*$/.test(text) && Number(text) <= MOST_MEMORY_BUDGET ? Number(text) : undefined;
+}
 
 /** Seconds from 0 up, with a decimal point or comma. `undefined`: no such number. */
 export function parseSeconds(text: string): number | undefined {
@@ -226,7 +266,7 @@ export function withOption(options: Options, spec: OptionSpec, text: string): Op
  * `defaults` are those that differ from the table's, such as a pprof's `writtenWith`.
  */
 export function optionTexts(options: Options, spec: OptionSpec, defaults: Options = {}): string[] {
-  if (spec.type === 'pids') return options.pids ?? [];
+  if (spec.type === 'pids') return (options[spec.name] as ProcessKey[] | undefined) ?? [];
   if (spec.type === 'tags') {
     // An empty tag undoes earlier ones for its process, and has no text of its own.
     return (options.tags ?? [])

@@ -2,7 +2,7 @@ import { CORE_ERRORS, messageOf, TracedropError } from './error.ts';
 import { Module, type Pointer } from './module.ts';
 import { CHUNK_SIZE, readRange, type Source } from './source.ts';
 import { MOST_RANGES, type Range, supply } from './supply.ts';
-import type { Options, Queries } from './types.ts';
+import type { Options, Queries, Survey } from './types.ts';
 
 /** In the order of the core's TdFileKind. */
 const FILE_KINDS = ['unknown', 'trace', 'notes', 'symbols'] as const;
@@ -19,6 +19,8 @@ export interface Progress {
   /** Bytes so far and in all, over every file of the call. `null`: not known, as with a pipe. */
   done: number;
   total: number | null;
+  /** Loading a part reads the trace three times, and `done` starts again. Absent on the first. */
+  pass?: number;
 }
 
 export interface AddOptions {
@@ -58,6 +60,7 @@ export class Trace {
   readonly #chunk: Pointer;
   readonly #ranges: Pointer;
   #reading = false;
+  #hasTrace = false;
 
   /** `wasm` is tracedrop.wasm, as bytes or compiled. */
   static async create(
@@ -102,6 +105,7 @@ export class Trace {
     signal?.throwIfAborted();
     const { name, size } = source;
     const module = this.#module;
+    const isTrace = !this.#hasTrace;
     this.#check(
       module.withText(name, (nameText) =>
         module.withText(JSON.stringify(options), (optionsText, core) =>
@@ -110,11 +114,13 @@ export class Trace {
       ),
     );
     let done = 0;
+    let pass: number | undefined;
     const feed = (offset: number, bytes: Uint8Array): void => {
       signal?.throwIfAborted();
+      if (offset === 0 && done > 0 && isTrace) [done, pass] = [0, (pass ?? 1) + 1];
       this.#feed(offset, bytes);
       done = Math.min(done + bytes.length, size ?? Infinity);
-      onProgress?.({ name, done, total: size });
+      onProgress?.({ name, done, total: size, pass });
     };
     this.#reading = true;
     try {
@@ -124,6 +130,13 @@ export class Trace {
     }
     signal?.throwIfAborted();
     this.#check(this.#module.call((core) => core.td_finish(this.#handle)));
+    this.#hasTrace = true;
+  }
+
+  /** Reads a trace without keeping its activity, in little memory. Close the `Trace` afterwards. */
+  async survey(sources: readonly Source[], how: AddOptions = {}): Promise<Survey> {
+    await this.addAll(sources, { ...how, options: { survey: true } as Options });
+    return this.query('survey');
   }
 
   /** Reads files given in any order: the trace goes first. Stops at the first that fails. */
@@ -139,9 +152,9 @@ export class Trace {
     let before = 0;
     for (const { source } of sorted) {
       let read = 0;
-      const onProgress = ({ name, done }: Progress): void => {
+      const onProgress = ({ name, done, pass }: Progress): void => {
         read = done;
-        how.onProgress?.({ name, done: before + done, total });
+        how.onProgress?.({ name, done: before + done, total, pass });
       };
       await this.add(source, { ...how, onProgress });
       before += source.size ?? read;

@@ -37,6 +37,18 @@ export interface Options {
   event?: string;
   threadTime?: boolean;
   art?: 'annotate' | 'hide' | 'off';
+  /** The part of the trace to load. These count when it is read, and queries ignore them. */
+  loadStart?: number;
+  loadEnd?: number;
+  loadPids?: ProcessKey[];
+}
+
+/** What a light pass over a trace finds, from which to choose a part to load. */
+export interface Survey {
+  format: Overview['format'];
+  durationNs: number;
+  /** One for each pid, by falling `records`: roughly how many samples, stacks and switches it has. */
+  processes: { key: ProcessKey; frame: string; records: number }[];
 }
 
 /** `cpu` and `wall` samples weigh nanoseconds; a `count` is of the event itself. */
@@ -125,6 +137,8 @@ export interface Overview {
   format: 'etl' | 'nettrace' | 'perfetto' | 'perf' | 'pprof';
   durationNs: number;
   range: { startNs: number; endNs: number };
+  /** Present when only a part was loaded. `range` then lies within it. */
+  loaded?: { startNs: number; endNs: number; allProcesses: boolean };
   cpuCount: number | null;
   /** The recorder's system, its start time and the like, ready to show. */
   facts: { name: string; value: string }[];
@@ -173,6 +187,8 @@ export interface Queries extends CompareQueries {
   summary: { options: object; answer: unknown };
   flame: { options: FlameOptions; answer: Flame };
   strips: { options: object; answer: Strips };
+  /** The one query of a trace that `Trace.survey` has read. */
+  survey: { options: object; answer: Survey };
   modules: { options: object; answer: { modules: ModuleRow[] } };
   moduleCosts: { options: object; answer: ModuleCosts };
   thread: { options: ThreadOptions; answer: ThreadDetail };

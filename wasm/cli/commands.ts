@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { TracedropError } from '../api/error.ts';
 import { fileSource, pipeSource } from '../api/file-source.ts';
+import { DEFAULT_MEMORY_BUDGET } from '../api/options.ts';
 import type { Source } from '../api/source.ts';
 import { Trace } from '../api/trace.ts';
 import type { ModuleRow, Options, Overview } from '../api/types.ts';
@@ -27,17 +28,21 @@ async function openSource(name: string): Promise<Source> {
   }
 }
 
-export async function readTrace({
-  action,
-  files,
-  outputFileName,
-  options,
-  compare,
-}: Request): Promise<Trace> {
+function openSources({ files }: Request): Promise<Source[]> {
   if (files.length === 0) throw usageError('Name a trace to read.');
-  const sources = await Promise.all(files.map(openSource));
+  return Promise.all(files.map(openSource));
+}
+
+async function createTrace({ memoryBudget = DEFAULT_MEMORY_BUDGET }: Request): Promise<Trace> {
+  const wasm = await readFile(new URL('tracedrop.wasm', import.meta.url));
+  return Trace.create(wasm, { memoryBudget: memoryBudget * 2 ** 20 });
+}
+
+export async function readTrace(request: Request): Promise<Trace> {
+  const { action, files, outputFileName, options, compare } = request;
+  const sources = await openSources(request);
   if (action === 'export' && !compare) checkOutput(outputFileName, files);
-  const trace = await Trace.create(await readFile(new URL('tracedrop.wasm', import.meta.url)));
+  const trace = await createTrace(request);
   await trace.addAll(sources, { options, onProgress: showProgress });
   clearStatus();
   return trace;
@@ -78,6 +83,13 @@ export async function printSummary(request: Request): Promise<void> {
   const json = new TextDecoder().decode(trace.queryBytes('summary', request.options));
   // Outside its strings JSON holds no control character but white space, so its meaning stays.
   await print(`${json.trimEnd().replace(/[^\t\n]+/g, harmless)}\n`);
+}
+
+export async function printSurvey(request: Request): Promise<void> {
+  const sources = await openSources(request);
+  const survey = await (await createTrace(request)).survey(sources, { onProgress: showProgress });
+  clearStatus();
+  await print(`${JSON.stringify(survey, null, 1).replace(/[^\n]+/g, harmless)}\n`);
 }
 
 /** EtwToPprof's layout, which scripts may read: the builds of one name share its heading. */

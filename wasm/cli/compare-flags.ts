@@ -16,6 +16,9 @@ export interface CompareRequest {
 export const BASE_FLAG_NAMES: Partial<Record<keyof Options, string>> = {
   tags: 'base-tag-pid',
   pids: 'base-pid',
+  loadStart: 'base-load-start',
+  loadEnd: 'base-load-end',
+  loadPids: 'base-load-pid',
   timeStart: 'base-time-start',
   timeEnd: 'base-time-end',
 };

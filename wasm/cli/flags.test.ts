@@ -25,6 +25,9 @@ const EVERYTHING: Required<Options> = {
   event: '-odd',
   threadTime: true,
   art: 'hide',
+  loadStart: 0.25,
+  loadEnd: 20,
+  loadPids: ['4', 'unknown'],
 };
 
 test('the table has every option', () => {

@@ -3,17 +3,21 @@ import { parseArgs } from 'node:util';
 import { TracedropError } from '../api/error.ts';
 import { DEFAULT_TIMEOUT_MS } from '../api/http-source.ts';
 import {
+  DEFAULT_MEMORY_BUDGET,
   isList,
+  MOST_MEMORY_BUDGET,
   OPTIONS,
   type OptionSpec,
   parseBoolean,
+  parseMemoryBudget,
   parseSeconds,
   withOption,
 } from '../api/options.ts';
 import type { Options } from '../api/types.ts';
 import { COMPARE_FLAGS, type CompareRequest } from './compare-flags.ts';
 
-export type Action = 'export' | 'summary' | 'listImageIds' | 'serve' | 'help' | 'version';
+export type Action =
+  'export' | 'summary' | 'survey' | 'listImageIds' | 'serve' | 'help' | 'version';
 
 export interface Request {
   action: Action;
@@ -23,6 +27,8 @@ export interface Request {
   symbols?: string[];
   /** Seconds. */
   symbolTimeout?: number;
+  /** MiB. */
+  memoryBudget?: number;
   options: Options;
   /** Absent unless a flag of the comparison is given. */
   compare?: CompareRequest;
@@ -101,6 +107,20 @@ export const FLAGS: readonly Flag[] = [
   },
   ...OPTIONS.flatMap(optionFlags),
   {
+    flag: 'memoryBudget',
+    placeholder: 'MIB',
+    help: 'The memory that one trace may take.',
+    default: `${DEFAULT_MEMORY_BUDGET}`,
+    apply(request, text): void {
+      request.memoryBudget = parseMemoryBudget(text);
+      if (!request.memoryBudget) {
+        throw usageError(
+          `--memoryBudget takes MiB, from 1 to ${MOST_MEMORY_BUDGET}, not "${text}".`,
+        );
+      }
+    },
+  },
+  {
     flag: 'symbols',
     placeholder: 'PATH_OR_URL',
     help: 'A symbol file, a folder, a store, or srv*CACHE*URL. Searched before _NT_SYMBOL_PATH.',
@@ -124,6 +144,7 @@ export const FLAGS: readonly Flag[] = [
   },
   ...COMPARE_FLAGS,
   actionFlag('summary', 'Print the overview as JSON. Covers all processes unless -p is given.'),
+  actionFlag('survey', "Print the trace's length and processes as JSON, in little memory."),
   actionFlag('listImageIds', "Print each module's name, path, build id and timestamp."),
   actionFlag('serve', 'Serve the page on 127.0.0.1, and print its address.'),
   {

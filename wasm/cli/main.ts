@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { version } from '../../package.json';
 import { messageOf, TracedropError } from '../api/error.ts';
-import { exportProfile, listImageIds, printSummary } from './commands.ts';
+import { exportProfile, listImageIds, printSummary, printSurvey } from './commands.ts';
 import { printComparison } from './compare.ts';
 import { type Action, parseRequest, type Request, usageError } from './flags.ts';
 import { helpText } from './help.ts';
@@ -13,6 +13,7 @@ import { say } from './terminal.ts';
 const ACTIONS: Record<Action, (request: Request) => Promise<void>> = {
   export: exportProfile,
   summary: printSummary,
+  survey: printSurvey,
   listImageIds,
   help: () => print(helpText()),
   version: () => print(`tracedrop ${version}\n`),
@@ -23,6 +24,9 @@ const ACTIONS: Record<Action, (request: Request) => Promise<void>> = {
   },
 };
 
+const LOAD_A_PART =
+  "load less of it with --loadStart and --loadEnd, or --loadPid; --survey prints the trace's length and processes";
+
 /** Returns the exit status, or nothing while the program goes on serving. */
 async function main(args: string[]): Promise<number | undefined> {
   try {
@@ -32,6 +36,7 @@ async function main(args: string[]): Promise<number | undefined> {
     return request.action === 'serve' ? undefined : 0;
   } catch (error) {
     say(messageOf(error));
+    if (error instanceof TracedropError && error.code === 'no-memory') say(LOAD_A_PART);
     if (!(error instanceof TracedropError && error.code === 'usage')) return 1;
     say('see tracedrop --help');
     return 2;

@@ -30,6 +30,7 @@ typedef enum {
   TRAIT_HAS_INLINED = 16, /* It made a difference. */
   TRAIT_EXPORTED = 32,    /* Read from our pprof of a trace in that format. */
   TRAIT_TIMED_BY_SWITCHES = 64,
+  TRAIT_LOADED_IN_PART = 128,
 } AggregateTraits;
 
 #endif

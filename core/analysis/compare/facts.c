@@ -198,6 +198,20 @@ static ComparedFact loss_fact(Comparison *comparison) {
   return fact;
 }
 
+static ComparedFact load_fact(Comparison *comparison) {
+  ComparedFact fact = {"Loaded"};
+  for (int side = 0; side < SIDES; side++) {
+    bool in_part = comparison->sides[side].traits & TRAIT_LOADED_IN_PART;
+    fact.values[side] = say(comparison, in_part ? "in part" : "whole");
+    if (in_part) {
+      fact.warning = say(comparison,
+                         "Only a part of a trace was loaded. A process or a stretch of time that "
+                         "only one run has shows as a change.");
+    }
+  }
+  return fact;
+}
+
 static bool has_two_builds(const ComparedModule *module) {
   StringId before = module->sides[BEFORE].build_id;
   StringId after = module->sides[AFTER].build_id;
@@ -317,13 +331,14 @@ static ComparedFact options_fact(Comparison *comparison) {
 
 bool facts_compare(ComparedFacts *facts, Comparison *comparison) {
   static ComparedFact (*const makers[])(Comparison *) = {
-      format_fact, length_fact, span_fact, rate_fact,    samples_fact, processes_fact,
-      cpus_fact,   builds_fact, loss_fact, unnamed_fact, depth_fact,   options_fact,
+      format_fact, length_fact, span_fact,    rate_fact,  samples_fact, processes_fact, cpus_fact,
+      builds_fact, loss_fact,   unnamed_fact, depth_fact, options_fact, load_fact,
   };
   *facts = (ComparedFacts){0};
   for (size_t i = 0; i < COUNT_OF(makers); i++) {
     ComparedFact fact = makers[i](comparison);
-    if (fact.warning || makers[i] != options_fact) VEC_PUSH(comparison->context, facts, fact);
+    bool is_usual = makers[i] != options_fact && makers[i] != load_fact;
+    if (fact.warning || is_usual) VEC_PUSH(comparison->context, facts, fact);
   }
   return context_ok(comparison->context);
 }

@@ -18,10 +18,10 @@ static void read_sample(Etl *etl, const EtlEvent *event) {
   uint8_t flags = cursor_u8(&payload);
   if (!etl_was_whole(etl, &payload)) return;
   if (tid == 0 || flags & (IN_DPC | IN_INTERRUPT)) {
-    TIME_LOG_ADD(&etl->activity_log, event->time, ETL_UNWANTED_SAMPLE, tid,
-                 tid ? SAMPLE_INTERRUPT : SAMPLE_IDLE);
+    ETL_LOG_ACTIVITY(etl, event->time, ETL_UNWANTED_SAMPLE, tid,
+                     tid ? SAMPLE_INTERRUPT : SAMPLE_IDLE);
   } else {
-    TIME_LOG_ADD(&etl->activity_log, event->time, ETL_SAMPLE, tid, zigzag((int64_t)address), count);
+    ETL_LOG_ACTIVITY(etl, event->time, ETL_SAMPLE, tid, zigzag((int64_t)address), count);
   }
 }
 
@@ -68,10 +68,13 @@ static void read_key_definition(Etl *etl, const EtlEvent *event) {
   size_t width = event->pointer_size;
   Bytes addresses = bytes_from(event->payload, width);
   if (addresses.size < width) return;
+  Trace *trace = etl->trace;
+  RawStackId stack = trace->load ? load_raw_stack(trace, &etl->resolver.raw, addresses, width)
+                                 : raw_stacks_intern(trace, &etl->resolver.raw, addresses, width);
+  if (!stack) return; /* Nothing that is loaded refers to it. */
   uint32_t number = key_number(etl, load_pointer(event->payload.data, width),
                                stack_kind(etl, addresses, width) == ETL_KERNEL_STACK);
-  TIME_LOG_ADD(&etl->key_log, event->time, 0, number,
-               raw_stacks_intern(etl->trace, &etl->resolver.raw, addresses, width));
+  TIME_LOG_ADD(&etl->key_log, event->time, 0, number, stack);
   TIME_LOG_ADD(&etl->activity_log, event->time, ETL_KEY_DEFINED, number);
 }
 
@@ -88,14 +91,17 @@ void etl_read_stack(Etl *etl, const EtlEvent *event) {
 
   TimeLog *log = &etl->activity_log;
   uint64_t delay = zigzag((int64_t)(event->time - owner_time));
-  if (event->code == WALK) {
+  if (event->code == WALK && etl->trace->load) {
+    RawStackId stack = load_raw_stack(etl->trace, &etl->resolver.raw, addresses, width);
+    ETL_LOG_ACTIVITY(etl, event->time, stack_kind(etl, addresses, width), tid, pid, delay, stack);
+  } else if (event->code == WALK) {
     TIME_LOG_ADD(log, event->time, stack_kind(etl, addresses, width), tid, pid, delay,
                  LOG_ID_TO_COME);
     raw_stacks_intern_into(etl->trace, &etl->resolver.raw, addresses, width, time_log_slot(log));
   } else {
     bool is_kernel = event->code == KERNEL_KEY;
-    TIME_LOG_ADD(log, event->time, is_kernel ? ETL_KERNEL_KEY : ETL_USER_KEY, tid, pid, delay,
-                 key_number(etl, load_pointer(addresses.data, width), is_kernel));
+    ETL_LOG_ACTIVITY(etl, event->time, is_kernel ? ETL_KERNEL_KEY : ETL_USER_KEY, tid, pid, delay,
+                     key_number(etl, load_pointer(addresses.data, width), is_kernel));
   }
 }
 
@@ -103,7 +109,7 @@ static void log_switch(Etl *etl, uint32_t cpu, uint64_t time, uint32_t new_tid, 
                        uint32_t wait) {
   uint64_t *first = &etl->cpus.items[cpu].first_switch;
   if (!*first || time < *first) *first = time;
-  TIME_LOG_ADD(&etl->activity_log, time, ETL_SWITCH, cpu, new_tid, old_tid, wait);
+  ETL_LOG_ACTIVITY(etl, time, ETL_SWITCH, cpu, new_tid, old_tid, wait);
 }
 
 void etl_read_switch(Etl *etl, const EtlEvent *event) {
@@ -118,8 +124,7 @@ void etl_read_ready(Etl *etl, const EtlEvent *event) {
   Cursor payload = cursor_over(event->payload);
   const uint8_t *fields = cursor_bytes(&payload, 7).data;
   if (!etl_was_whole(etl, &payload)) return;
-  TIME_LOG_ADD(&etl->activity_log, event->time, ETL_READY, etl->cpu, load_u32(fields),
-               fields[6] & 1U);
+  ETL_LOG_ACTIVITY(etl, event->time, ETL_READY, etl->cpu, load_u32(fields), fields[6] & 1U);
 }
 
 static void end_compact_switch(Etl *etl, uint32_t cpu, uint32_t new_tid) {

@@ -223,6 +223,7 @@ static void finish(void *reader) {
     trace_set_start_date(
         trace, (int64_t)((etl->start_filetime - FILETIME_OF_1970) / FILETIMES_PER_SECOND));
   }
+  load_end_sifting(trace->load, &etl->activity_log, etl->clock);
   etl_replay_tasks(etl);
   etl_replay_code(etl);
   resolver_seal(&etl->resolver);

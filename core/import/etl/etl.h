@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/framer.h"
 #include "base/time_log.h"
+#include "model/load.h"
 #include "model/resolver.h"
 
 #define ETL_UNKNOWN_TID UINT32_MAX
@@ -141,6 +142,13 @@ void etl_read_switch(Etl *etl, const EtlEvent *event);
 void etl_read_compact_switches(Etl *etl, const EtlEvent *event);
 void etl_read_ready(Etl *etl, const EtlEvent *event);
 void etl_end_compact_switches(Etl *etl);
+
+/* sift.c. For a trace that is loaded in part. */
+void etl_sift(Etl *etl, LoadRecord record);
+
+#define ETL_LOG_ACTIVITY(etl, at, what, ...)                                            \
+  ((etl)->trace->load ? etl_sift(etl, (LoadRecord){at, what, LOAD_FIELDS(__VA_ARGS__)}) \
+                      : TIME_LOG_ADD(&(etl)->activity_log, at, what, __VA_ARGS__))
 
 /* replay.c. Returns the time of the last sample or switch. */
 Time etl_replay_activity(Etl *etl);

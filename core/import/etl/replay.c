@@ -88,6 +88,7 @@ static void replay_fragment(Replay *replay, const LogRecord *record) {
   if (record->kind == ETL_KERNEL_KEY || record->kind == ETL_USER_KEY) {
     fragment.stack = replay->definitions.items[replay->next_definition[record->fields[3]]].stack;
     if (!fragment.stack) trace_count_loss(trace, &undefined_keys, 1);
+    if (trace->load) fragment.stack = load_use_stack(trace->load, fragment.stack);
   }
   ThreadId thread = thread_find(trace, record->fields[0], fragment.owner_time);
   if (!thread) return;

@@ -99,8 +99,13 @@ bool net_read_stacks(Nettrace *net, Bytes body) {
   if (is_in_order) net->stacks_in_order += count;
   for (uint32_t i = 0; i < count; i++) {
     Bytes addresses = cursor_bytes(&block, cursor_u32(&block));
-    raw_stacks_intern_into(net->trace, &net->resolver.raw, addresses, net->pointer_size,
-                           &net->stacks.items[net->stacks.count++]);
+    RawStacks *raw = &net->resolver.raw;
+    LogSlot *slot = &net->stacks.items[net->stacks.count++];
+    if (net->trace->load) {
+      log_slot_set(slot, load_raw_stack(net->trace, raw, addresses, net->pointer_size));
+    } else {
+      raw_stacks_intern_into(net->trace, raw, addresses, net->pointer_size, slot);
+    }
     if (!is_in_order)
       map_set(net->context, &net->stack_by_id, (uint32_t)(first_id + i), net->stacks.count);
   }

@@ -82,6 +82,14 @@ static void read_activity(Nettrace *net, const NetEvent *event) {
   } else if (actor->tid) { /* Each CPU has an idle thread, and all have the tid 0. */
     weigh_stampings(net, actor, event->ticks, event->kind == NET_WAIT ? value : 0);
   }
+  if (net->trace->load) {
+    uint64_t stack = stack_of(net, event);
+    load_sift(net->trace->load, &net->activity_log,
+              &(Siftable){{event->ticks, event->kind, LOAD_FIELDS(event->actor, stack, value),
+                           .stack_fields = 1 << 1},
+                          {{ROLE_OWN + event->kind, pack_ids(actor->pid, actor->tid)}}});
+    return;
+  }
   TIME_LOG_ADD(&net->activity_log, event->ticks, event->kind, event->actor, stack_of(net, event),
                value);
 }

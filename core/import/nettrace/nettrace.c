@@ -66,6 +66,7 @@ static void finish(void *reader) {
                  "rate and pointer size.");
     return;
   }
+  load_end_sifting(trace->load, &net->activity_log, net->clock);
   net_replay_processes(net);
   net_replay_mappings(net);
   if (net->has_thread_samples) net_replay_methods(net);

@@ -8,6 +8,7 @@
 
 #include "base/cursor.h"
 #include "base/framer.h"
+#include "model/load.h"
 #include "model/resolver.h"
 
 /* The events of use. Those with a comment are logged under their kind, with these fields. */

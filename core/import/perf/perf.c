@@ -319,6 +319,7 @@ static void finish(void *state) {
                      perf->architecture ? ", " : "",
                      BYTES_ARGS(trace_text(trace, perf->architecture))));
   }
+  load_end_sifting(trace->load, &perf->activity_log, perf->clock);
   perf_make_events(perf);
   perf_replay_tasks(perf);
   perf_seal_mappings(perf);

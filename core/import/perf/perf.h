@@ -10,6 +10,7 @@
 #include "base/framer.h"
 #include "base/time_log.h"
 #include "import/linux.h"
+#include "model/load.h"
 #include "model/resolver.h"
 
 #define PERF_NO_PID UINT32_MAX

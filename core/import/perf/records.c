@@ -135,6 +135,13 @@ static void read_switch(Perf *perf, const PerfRecord *record) {
                                                           : ACTIVITY_SWITCH_OUT;
   perf->has_switch_records = true;
   perf_cover(perf, stamped.time);
+  if (perf->trace->load) {
+    Subject subject = {kind == ACTIVITY_SWITCH_IN ? ROLE_SWITCH_IN : ROLE_SWITCH_OUT,
+                       pack_ids(stamped.pid, stamped.tid)};
+    load_sift(perf->trace->load, &perf->activity_log,
+              &(Siftable){{stamped.time, kind, LOAD_FIELDS(stamped.pid, stamped.tid)}, {subject}});
+    return;
+  }
   TIME_LOG_ADD(&perf->activity_log, stamped.time, kind, stamped.pid, stamped.tid);
 }
 

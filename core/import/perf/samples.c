@@ -122,6 +122,27 @@ static uint64_t read_switch_fields(Perf *perf, PerfAttr *attr, Bytes raw, uint32
   return 0;
 }
 
+/* For a trace that is loaded in part. A sample in user code has a role of its own, since it tells
+ * a program from a kernel thread. */
+static void sift_sample(Perf *perf, uint64_t attr, const PerfSample *sample, uint64_t period) {
+  Trace *trace = perf->trace;
+  bool in_user_code = sample->chain.user.size || sample->kind == ACTIVITY_USER_ADDRESS;
+  Siftable siftable = {
+      {sample->time, sample->kind,
+       LOAD_FIELDS(sample->pid, sample->tid, attr, period, sample->switched,
+                   zigzag((int64_t)sample->address))},
+      {{ROLE_OWN + 2 * attr + in_user_code, pack_ids(sample->pid, sample->tid)},
+       {sample->switched ? ROLE_SWITCH_IN : ROLE_NONE, sample->switched >> SWITCH_TID_SHIFT}}};
+  if (sample->kind == ACTIVITY_CHAIN) {
+    LoadRecord *record = &siftable.record;
+    record->fields[5] = load_raw_stack(trace, &perf->resolver.raw, sample->chain.kernel, 8);
+    record->fields[6] = load_raw_stack(trace, &perf->resolver.raw, sample->chain.user, 8);
+    record->count = 7;
+    record->stack_fields = 1 << 5 | 1 << 6;
+  }
+  load_sift(trace->load, &perf->activity_log, &siftable);
+}
+
 static inline void log_sample(Perf *perf, PerfAttr *attr, const PerfSample *sample,
                               uint64_t period) {
   TimeLog *log = &perf->activity_log;
@@ -129,6 +150,10 @@ static inline void log_sample(Perf *perf, PerfAttr *attr, const PerfSample *samp
   Chain chain = sample->chain;
   attr->samples++;
   attr->has_user_callers |= chain.user.size > 8;
+  if (perf->trace->load) {
+    sift_sample(perf, index, sample, period);
+    return;
+  }
   if (sample->kind != ACTIVITY_CHAIN) {
     TIME_LOG_ADD(log, sample->time, sample->kind, sample->pid, sample->tid, index, period,
                  sample->switched, zigzag((int64_t)sample->address));

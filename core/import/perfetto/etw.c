@@ -11,7 +11,7 @@ static void read_switch(Reader *reader, uint64_t time, Bytes message) {
   Fields event = fields_of(reader, message);
   uint64_t state = event.at[13].number ? (uint64_t)unzigzag(event.at[13].value) : event.at[8].value;
   ProtoField reason = event.at[event.at[11].number ? 11 : 6];
-  TIME_LOG_ADD(&reader->log, time, LOG_ETW_SWITCH, thread_key(reader, event.at[2]),
+  LOG_ACTIVITY(reader, time, LOG_ETW_SWITCH, NO_STACK, thread_key(reader, event.at[2]),
                thread_key(reader, event.at[1]), state, reason.number ? reason.value + 1 : 0);
 }
 
@@ -28,7 +28,7 @@ void perfetto_read_etw(Reader *reader, Bytes bundle) {
     if (event.at[2].number) {
       read_switch(reader, time, event.at[2].bytes);
     } else {
-      TIME_LOG_ADD(&reader->log, time, LOG_ETW_READY,
+      LOG_ACTIVITY(reader, time, LOG_ETW_READY, NO_STACK,
                    thread_key(reader, fields_of(reader, event.at[3].bytes).at[1]),
                    thread_key(reader, event.at[5]));
     }

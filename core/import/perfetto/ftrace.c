@@ -65,7 +65,7 @@ static void read_switch(Bundle *bundle, uint64_t time, Bytes event) {
   }
   note_comm(reader, time, values[2], names[0]);
   note_comm(reader, time, values[6], names[1]);
-  TIME_LOG_ADD(&reader->log, time, LOG_SWITCH, bundle->cpu, values[6], values[4], values[2]);
+  LOG_ACTIVITY(reader, time, LOG_SWITCH, NO_STACK, bundle->cpu, values[6], values[4], values[2]);
 }
 
 static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes event) {
@@ -78,7 +78,7 @@ static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes eve
   }
   reader->ftrace.has_waking = true;
   note_comm(reader, time, tid, name);
-  TIME_LOG_ADD(&reader->log, time, LOG_WAKING, bundle->cpu, tid, waker);
+  LOG_ACTIVITY(reader, time, LOG_WAKING, NO_STACK, bundle->cpu, tid, waker);
 }
 
 /* An atrace marker, "B|pid|name", may be all that ties a short-lived thread to its process. */
@@ -196,7 +196,7 @@ static void read_compact_events(Bundle *bundle, CompactLayout layout) {
     extent_add(&bundle->extent, time);
     if (!comms.overrun && comm < ftrace->table.count)
       note_comm(reader, time, tid, ftrace->table.items[comm]);
-    TIME_LOG_ADD(&reader->log, time, layout.kind, bundle->cpu, tid,
+    LOG_ACTIVITY(reader, time, layout.kind, NO_STACK, bundle->cpu, tid,
                  is_waking ? !(detail & IN_INTERRUPT_FLAGS) : detail);
   }
 }
@@ -251,7 +251,7 @@ void perfetto_read_ftrace(Reader *reader, Bytes message) {
     ftrace->complete_from = MAX(ftrace->complete_from, previous_end + bundle.offset);
   if (header[LOST] && cpu->last_time) {
     trace_count_loss(reader->trace, &gaps, 1);
-    TIME_LOG_ADD(&reader->log, cpu->last_time, LOG_GAP, bundle.cpu);
+    LOG_ACTIVITY(reader, cpu->last_time, LOG_GAP, NO_STACK, bundle.cpu);
   }
   cpu->has_bundle = true;
 

@@ -126,6 +126,7 @@ static void intern_callstack(Reader *reader, Table table, Bytes entry) {
   uint32_t count = reader->numbers.count;
   if (!find_frames(reader, reader->numbers.items, count)) return;
   StackId stack = 0;
+  if (reader->trace->load && load_skips_stack(reader->trace->load, &stack)) count = 0;
   for (uint32_t i = count - stack_depth_kept(reader->trace, count); i < count; i++)
     stack = stack_push(reader->trace, stack, (FrameId)reader->numbers.items[i]);
   define(reader, table, iid, stack);

@@ -11,7 +11,7 @@
 #include "base/time_log.h"
 #include "import/perfetto/clocks.h"
 #include "import/perfetto/iid_table.h"
-#include "model/trace.h"
+#include "model/load.h"
 
 /* The log's records and their fields. `process` and `thread` are keys; `cpu` is a row of `cpus`. */
 typedef enum {
@@ -20,7 +20,7 @@ typedef enum {
   LOG_COMPACT_SWITCH, /* cpu, next tid, previous state */
   LOG_WAKING,         /* cpu, tid, waker's tid */
   LOG_COMPACT_WAKING, /* cpu, tid, whether the CPU's thread is the waker */
-  LOG_GAP,            /* cpu */
+  LOG_GAP,            /* cpu, and in a partial load the tid that ran on it */
   LOG_NEW_TASK,       /* cpu, tid, name, creator's tid, whether it is a thread */
   LOG_RENAME,         /* cpu, tid, name */
   LOG_MARKER,         /* cpu, tid, the pid that it gave as its own */
@@ -82,6 +82,9 @@ typedef struct {
   uint32_t machine;
   bool has_bundle;
   uint64_t last_time;
+  /* While sifting: who came in at the last switch. */
+  bool has_last_tid;
+  uint32_t last_tid;
   /* During the replay. */
   bool is_known;
   ThreadId running; /* 0: idle. */
@@ -269,6 +272,16 @@ void perfetto_read_deobfuscation(Reader *reader, Bytes mapping);
 void perfetto_read_packages(Reader *reader, Bytes list);
 /* `uids` gives a process's uid + 1. */
 void perfetto_rename_frames(Reader *reader, const Map *uids);
+
+/* sift.c. For a trace that is loaded in part. */
+void perfetto_sift(Reader *reader, LoadRecord record);
+
+/* Logs a sample or a scheduling record. `stacks` is LoadRecord's `stack_fields`. */
+#define LOG_ACTIVITY(reader, at, what, stacks, ...)                                      \
+  ((reader)->trace->load                                                                 \
+       ? perfetto_sift(reader, (LoadRecord){at, what, LOAD_FIELDS(__VA_ARGS__), stacks}) \
+       : TIME_LOG_ADD(&(reader)->log, at, what, __VA_ARGS__))
+enum { NO_STACK = 0, INTERNED_STACK = 1 << 3 };
 
 /* replay.c */
 void perfetto_replay(Reader *reader);

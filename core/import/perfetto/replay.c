@@ -71,6 +71,7 @@ static void play_ftrace(Replay *replay, const LogRecord *record) {
       waker = fields[2] ? cpu->running : 0;
       break;
     case LOG_GAP: /* Nothing tells how long the thread went on running. */
+      if (replay->trace->load) cpu->running = thread_on(replay, cpu, fields[1]);
       if (cpu->running && is_complete)
         schedule_switch_out(replay->trace, cpu->running, tasks->now, STATE_UNKNOWN, 0, 0);
       cpu->running = 0;
@@ -176,6 +177,8 @@ void perfetto_replay(Reader *reader) {
   trace->duration = trace->end = clock_time(replay.clock, extent.last);
   trace->cpu_count = MAX(trace->cpu_count, reader->cpus.count);
   linux_name_reasons(trace, replay.reasons);
+  load_end_sifting(trace->load, &reader->log, replay.clock);
+  if (trace->load) trace->load->ftrace_started = reader->ftrace.started;
   while (play_some(&replay)) continue;
   trace->has_wakeups = reader->ftrace.has_waking || replay.has_etw_wakeups;
   if (context_ok(reader->context)) {

@@ -107,7 +107,7 @@ void perfetto_read_perf_sample(Reader *reader, Bytes sample) {
   }
   uint64_t time = packet_time(reader);
   extent_add(&reader->extent, time);
-  TIME_LOG_ADD(&reader->log, time, LOG_SAMPLE, task_key(reader, values[PID]),
+  LOG_ACTIVITY(reader, time, LOG_SAMPLE, INTERNED_STACK, task_key(reader, values[PID]),
                task_key(reader, values[TID]), sequence->event, stack, (uint64_t)sequence->weight,
                values[PID] || values[TID] ? SAMPLE_WORK : SAMPLE_IDLE);
 }
@@ -128,7 +128,7 @@ static void add_streaming_sample(Reader *reader, EventId event, uint64_t stack_i
   uint64_t time = clocks_convert(&reader->clocks, sequence->machine, CLOCK_ID_MONOTONIC,
                                  sequence->sampler_us * 1000);
   extent_add(&reader->extent, time);
-  TIME_LOG_ADD(&reader->log, time, LOG_SAMPLE, owner.process, owner.thread, event, stack,
+  LOG_ACTIVITY(reader, time, LOG_SAMPLE, INTERNED_STACK, owner.process, owner.thread, event, stack,
                (uint64_t)scale(gap_us, 1000, 1), SAMPLE_WORK);
 }
 

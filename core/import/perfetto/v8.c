@@ -135,8 +135,8 @@ static void log_profile(Reader *reader, uint32_t row) {
     uint64_t time = clocks_convert(&reader->clocks, profile->machine, CLOCK_ID_MONOTONIC,
                                    (profile->start_us + (uint64_t)elapsed_us) * 1000);
     extent_add(&reader->extent, time);
-    TIME_LOG_ADD(&reader->log, time, LOG_SAMPLE, profile->thread.process, profile->thread.thread,
-                 event, stack, (uint64_t)gap_us * 1000,
+    LOG_ACTIVITY(reader, time, LOG_SAMPLE, NO_STACK, profile->thread.process,
+                 profile->thread.thread, event, stack, (uint64_t)gap_us * 1000,
                  leaf->recorded.function == idle ? SAMPLE_IDLE : SAMPLE_WORK);
   }
 }

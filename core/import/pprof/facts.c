@@ -165,6 +165,7 @@ static void index_names(PprofReader *reader) {
     Bytes comment = reader->comments.items[i];
     if (bytes_starts(comment, BYTES("Warning: "))) {
       Bytes warning = trace_text(trace, trace_string(trace, bytes_from(comment, 9)));
+      trace->is_loaded_in_part |= bytes_starts(warning, BYTES(LOAD_WARNING));
       trace_warn(trace, "%.*s", BYTES_ARGS(warning));
     }
     JsonValue fact = fact_of(reader, i, "module");

@@ -5,6 +5,7 @@ import type { Workspace } from '../state/workspace.ts';
 import { DropTarget, PickButton } from './file-input.tsx';
 import { Icon, IconButton } from './icon.tsx';
 import { Message } from './message.tsx';
+import { PartForm } from './part-form.tsx';
 import { Progress } from './progress.tsx';
 import { RunScreen } from './run-screen.tsx';
 import { SymbolActivity } from './symbol-status.tsx';
@@ -47,6 +48,9 @@ function Activity({ workspace }: Props): JSX.Element {
     <div class="activity">
       {workspace.loading.value.map((run) => (
         <Progress key={run.id} run={run} onCancel={() => workspace.cancel()} />
+      ))}
+      {workspace.offers.value.map((offer) => (
+        <PartForm key={offer.id} workspace={workspace} offer={offer} />
       ))}
       {workspace.runs.value.map((run) => (
         <SymbolActivity key={run.id} run={run} isCurrent={run === workspace.current.value} />

@@ -5,7 +5,11 @@ export interface Sort {
 
 export type SortValue = string | number | null | undefined;
 
-const collator = new Intl.Collator('en', { numeric: true, sensitivity: 'base' });
+/** Sorts without regard to case or accents, and numbers by value. A collator is too slow for 25,000 threads. */
+function sortKey(text: string): string {
+  const plain = /[^ -~]/.test(text) ? text.normalize('NFD').replace(/\p{M}/gu, '') : text;
+  return plain.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(20, '0'));
+}
 
 /** A sorted copy. Ties keep their order, and rows without a value come last either way. */
 export function sortedBy<Row>(
@@ -16,13 +20,13 @@ export function sortedBy<Row>(
   const sign = descending ? -1 : 1;
   const compare = (a: SortValue, b: SortValue): number => {
     if (a == null || b == null) return Number(a == null) - Number(b == null);
-    return (
-      sign *
-      (typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(`${a}`, `${b}`))
-    );
+    return a < b ? -sign : a > b ? sign : 0;
   };
   return rows
-    .map((row) => ({ row, value: read(row) }))
+    .map((row) => {
+      const value = read(row);
+      return { row, value: typeof value === 'string' ? sortKey(value) : value };
+    })
     .sort((a, b) => compare(a.value, b.value))
     .map(({ row }) => row);
 }

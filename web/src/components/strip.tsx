@@ -58,6 +58,35 @@ function Veils({ range: [from, to], length }: { range: Range; length: number }):
   );
 }
 
+/** So that time that was not loaded does not look idle. */
+function Unloaded({
+  overview,
+  length,
+  label,
+}: {
+  overview: Overview;
+  length: number;
+  label?: string;
+}): JSX.Element | null {
+  if (!overview.loaded) return null;
+  const [from, to] = [overview.loaded.startNs / 1e9 / length, overview.loaded.endNs / 1e9 / length];
+  const text = label && <span>{label}</span>;
+  return (
+    <>
+      {from > 0 && (
+        <span class="strip-unloaded" style={{ left: 0, width: percent(from) }}>
+          {text}
+        </span>
+      )}
+      {to < 1 && (
+        <span class="strip-unloaded" style={{ left: percent(to), right: 0 }}>
+          {text}
+        </span>
+      )}
+    </>
+  );
+}
+
 function Handle({
   edge,
   drag,
@@ -156,6 +185,7 @@ export function TraceStrip({ run, overview }: StripProps): JSX.Element | null {
           <Area values={strips.all} included={false} {...scale} />
           <Area values={strips.selected} included {...scale} />
           <Veils range={drag.range} length={length} />
+          <Unloaded overview={overview} length={length} label="Not loaded" />
           <Handle edge={0} drag={drag} length={length} />
           <Handle edge={1} drag={drag} length={length} />
         </div>
@@ -186,6 +216,7 @@ export function ProcessStrip({
         included={run.includes(process)}
       />
       <Veils range={drag.range} length={length} />
+      <Unloaded overview={overview} length={length} />
     </div>
   );
 }

@@ -38,7 +38,7 @@ function factsOf(overview: Overview, file: File): Fact[] {
 }
 
 /** What the trace can tell, then its facts, then what is wrong with it. */
-export function TraceSummary({ run, overview }: ViewProps): JSX.Element {
+export function TraceSummary({ workspace, run, overview }: ViewProps): JSX.Element {
   const warnings = [...overview.warnings, ...overview.optionWarnings];
   if (run.tagWarning.value) warnings.push(run.tagWarning.value);
   return (
@@ -47,7 +47,12 @@ export function TraceSummary({ run, overview }: ViewProps): JSX.Element {
         {run.file.name === SAMPLE_NAME && (
           <span class="badge badge-extension">Generated sample, not a recording</span>
         )}
-        {overview.abilities.join(' ')}
+        {overview.abilities.join(' ')}{' '}
+        {(overview.loaded || run.lacksMemory.value) && (
+          <button type="button" onClick={() => workspace.offerPart(run, null)}>
+            {overview.loaded ? 'Load another part…' : 'Short of memory: load only a part…'}
+          </button>
+        )}
       </p>
       <FactList inline facts={factsOf(overview, run.file)} />
       {warnings.length > 0 && (

@@ -1,6 +1,7 @@
-import { messageOf } from '../../../wasm/api/error.ts';
+import { messageOf, TracedropError } from '../../../wasm/api/error.ts';
 import type { Options, Queries } from '../../../wasm/api/types.ts';
 import { coreModule, startWorker } from './assets.ts';
+import { memoryBudget } from './memory-budget.ts';
 import type { Calls, Reply, Request } from './protocol.ts';
 
 /** The worker is gone: closed on purpose, or dead, which `onDeath` has reported. */
@@ -17,6 +18,7 @@ interface Pending {
 /** The page's end of one worker. Calls are begun in the order made. */
 export class Engine {
   onDeath: (cause: string) => void = () => {};
+  onOutOfMemory: () => void = () => {};
 
   readonly #worker = startWorker();
   readonly #pending = new Map<number, Pending>();
@@ -30,7 +32,7 @@ export class Engine {
     this.#worker.onerror = (event): void =>
       this.#die(event.message || 'its script could not be loaded');
     this.#started = coreModule()
-      .then((module) => this.#send('start', { module }))
+      .then((module) => this.#send('start', { module, memoryBudget: memoryBudget() * 2 ** 20 }))
       .catch((error: unknown) => this.#die(messageOf(error)));
   }
 
@@ -45,11 +47,11 @@ export class Engine {
     return this.#send(call, argument, onProgress, signal);
   }
 
-  query<Name extends keyof Queries>(
+  async query<Name extends keyof Queries>(
     name: Name,
     options: Options & Queries[Name]['options'],
   ): Promise<Queries[Name]['answer']> {
-    return this.call('query', { name, options }) as Promise<Queries[Name]['answer']>;
+    return JSON.parse(await this.call('query', { name, options }));
   }
 
   /** Cancels whatever is under way, and frees the trace's memory. */
@@ -84,7 +86,11 @@ export class Engine {
     else {
       this.#pending.delete(reply.id);
       if (reply.kind === 'done') pending?.resolve(reply.result as never);
-      else pending?.reject(new Error(reply.message));
+      else {
+        const { code, message } = reply;
+        if (code === 'no-memory') this.onOutOfMemory();
+        pending?.reject(code ? new TracedropError(code, message) : new Error(message));
+      }
     }
   }
 

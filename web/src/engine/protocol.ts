@@ -1,15 +1,17 @@
 /** The messages between the page and the worker that holds one trace. */
 import type { TableFormat, TableOptions } from '../../../wasm/api/comparison-types.ts';
-import type { CostedModule, FileKind } from '../../../wasm/api/index.ts';
-import type { Options, Queries } from '../../../wasm/api/types.ts';
+import type { CostedModule, ErrorCode, FileKind, Part } from '../../../wasm/api/index.ts';
+import type { Options, Queries, Survey } from '../../../wasm/api/types.ts';
 import type { SearchOutcome, SymbolFolder } from './symbol-calls.ts';
 
 /** Each call's argument and result. A new call is a line here and a handler in worker.ts. */
 export interface Calls {
-  start: { argument: { module: WebAssembly.Module }; result: undefined };
+  start: { argument: { module: WebAssembly.Module; memoryBudget: number }; result: undefined };
   identify: { argument: { file: File }; result: FileKind };
-  add: { argument: { file: File }; result: undefined };
-  query: { argument: { name: keyof Queries; options: Options }; result: unknown };
+  add: { argument: { file: File; part?: Part }; result: undefined };
+  survey: { argument: { file: File }; result: Survey };
+  /** As JSON, which the page parses much sooner than it would take in as many cloned objects. */
+  query: { argument: { name: keyof Queries; options: Options }; result: string };
   pprof: { argument: { options: Options }; result: Blob };
   findInFolder: { argument: SymbolFolder; result: SearchOutcome };
   findInStore: { argument: { root: string; modules: CostedModule[] }; result: SearchOutcome };
@@ -31,7 +33,7 @@ export interface Request<Name extends keyof Calls = keyof Calls> {
 export type Reply = { id: number } & (
   | { kind: 'progress'; fraction: number; detail?: string }
   | { kind: 'done'; result: unknown }
-  | { kind: 'failed'; message: string }
+  | { kind: 'failed'; message: string; code?: ErrorCode }
   /** The module trapped, so nothing that it holds can be trusted. */
   | { kind: 'crashed'; message: string }
 );

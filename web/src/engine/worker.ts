@@ -2,12 +2,13 @@
 import { tableText } from '../../../wasm/api/comparison.ts';
 import { messageOf, TracedropError } from '../../../wasm/api/error.ts';
 import { blobSource } from '../../../wasm/api/source.ts';
-import { Trace } from '../../../wasm/api/trace.ts';
+import { type Progress, Trace } from '../../../wasm/api/trace.ts';
 import { inTurn } from '../../../wasm/symbols/search.ts';
 import type { Calls, Reply, Request } from './protocol.ts';
 import { fetchOptional, findInFolder, findInStore, type Report } from './symbol-calls.ts';
 
 const PROGRESS_EVERY_MS = 50;
+const PASSES_FOR_A_PART = 3;
 
 type Handlers = {
   [Name in keyof Calls]: (
@@ -24,16 +25,19 @@ let trace: Trace;
 const running = new Map<number, AbortController>();
 
 const handlers: Handlers = {
-  async start({ module }): Promise<undefined> {
-    trace = await Trace.create(module);
+  async start({ module, memoryBudget }): Promise<undefined> {
+    trace = await Trace.create(module, { memoryBudget });
   },
   identify: ({ file }) => trace.identify(blobSource(file)),
-  async add({ file }, report): Promise<undefined> {
-    await inTurn(trace, () =>
-      trace.add(blobSource(file), { onProgress: ({ done }) => report(done / file.size) }),
-    );
+  async add({ file, part = {} }, report): Promise<undefined> {
+    const passes = Object.keys(part).length > 0 ? PASSES_FOR_A_PART : 1;
+    const onProgress = ({ done, pass = 1 }: Progress): void =>
+      report((pass - 1 + done / file.size) / passes);
+    await inTurn(trace, () => trace.add(blobSource(file), { options: part, onProgress }));
   },
-  query: ({ name, options }) => trace.query(name, options),
+  survey: ({ file }, report) =>
+    trace.survey([blobSource(file)], { onProgress: ({ done }) => report(done / file.size) }),
+  query: ({ name, options }) => new TextDecoder().decode(trace.queryBytes(name, options)),
   pprof: ({ options }) => new Blob([trace.pprof(options)], { type: 'application/octet-stream' }),
   findInFolder: (folder, report, signal) => findInFolder(trace, folder, report, signal),
   findInStore: (wanted, report, signal) => findInStore(trace, wanted, report, signal),
@@ -68,8 +72,13 @@ async function answer<Name extends keyof Calls>({
   try {
     send({ id, kind: 'done', result: await handlers[call](argument, report, stop.signal) });
   } catch (error) {
-    const crashed = error instanceof TracedropError && error.code === 'internal';
-    send({ id, kind: crashed ? 'crashed' : 'failed', message: messageOf(error) });
+    const code = error instanceof TracedropError ? error.code : undefined;
+    const message = messageOf(error);
+    send(
+      code === 'internal'
+        ? { id, kind: 'crashed', message }
+        : { id, kind: 'failed', message, code },
+    );
   }
   running.delete(id);
 }

@@ -13,6 +13,9 @@ import type { ViewProps } from '../views/registry.ts';
 /** The table and the bar above it have controls for these. Any other option appears here by itself. */
 const SET_ELSEWHERE: ReadonlySet<keyof Options> = new Set([
   'pids',
+  'loadStart',
+  'loadEnd',
+  'loadPids',
   'tags',
   'keepTags',
   'timeStart',

@@ -1,6 +1,7 @@
 /** Opens what the page came with: the profiles saved in it, or the files that its link names. */
 import { batch, effect, type Signal, signal } from '@preact/signals';
 import { messageOf } from '../../../wasm/api/error.ts';
+import { partOf } from '../../../wasm/api/options.ts';
 import type { Options } from '../../../wasm/api/types.ts';
 import { Run } from '../state/run.ts';
 import type { Workspace } from '../state/workspace.ts';
@@ -141,7 +142,8 @@ export class Arrival {
     workspace.loading.value = runs;
     const isWanted = (): boolean => workspace.loading.peek().some((run) => runs.includes(run));
     const read = async ({ run, companions, options }: (typeof opened)[number]): Promise<void> => {
-      await run.read(companions).catch((cause: unknown) => {
+      await run.read(companions, partOf(options)).catch((cause: unknown) => {
+        if (run.lacksMemory.peek() && isWanted()) workspace.offerPart(run, null, companions);
         throw new Error(`${run.file.name}: ${messageOf(cause)}`, { cause });
       });
       if (Object.keys(options).length > 0) await run.adoptOptions(linkedOptions(run, options));

@@ -1,5 +1,6 @@
 import { batch, computed, signal } from '@preact/signals';
 import { messageOf } from '../../../wasm/api/error.ts';
+import { type Part, partOf } from '../../../wasm/api/options.ts';
 import type {
   Options,
   Overview,
@@ -55,6 +56,8 @@ export class Run {
   readonly optionError = signal<string | null>(null);
   /** The notes and symbols read since the trace. Any answer may change with them. */
   readonly companions = signal<readonly File[]>([]);
+  /** Something that was asked of the open trace did not fit in its memory budget. */
+  readonly lacksMemory = signal(false);
   readonly selection = signal<Selection | null>(null);
   /** Why the tags are not being saved. */
   readonly tagWarning = signal<string | null>(null);
@@ -80,8 +83,12 @@ export class Run {
     this.#engine = engine;
   }
 
-  /** Reads the trace, then `companions`. Rejects when the trace cannot be read. */
-  async read(companions: readonly File[]): Promise<void> {
+  /** Reads `part` of the trace, then `companions`. Rejects when the trace cannot be read. */
+  async read(companions: readonly File[], part: Part = {}): Promise<void> {
+    this.options.value = { ...this.options.peek(), ...part };
+    this.#engine.onOutOfMemory = (): void => {
+      this.lacksMemory.value = true;
+    };
     this.#engine.onDeath = (cause): void => {
       this.phase.value = { name: 'crashed', cause };
     };
@@ -198,16 +205,16 @@ export class Run {
     if (!(error instanceof EngineStopped)) this.#notices.show('error', prefix + messageOf(error));
   }
 
-  async #readFile(file: File): Promise<void> {
+  async #readFile(file: File, part?: Part): Promise<void> {
     const show = (fraction: number): void => {
       this.phase.value = { name: 'reading', fileName: file.name, fraction };
     };
     show(0);
-    await this.#engine.call('add', { file }, show);
+    await this.#engine.call('add', { file, part }, show);
   }
 
   async #readTrace(): Promise<void> {
-    await this.#readFile(this.file);
+    await this.#readFile(this.file, partOf(this.options.peek()));
     if (this.fingerprint) return;
     this.fingerprint = await fingerprintOf(this.file);
     this.tagWarning.value = newerTagsWarning(this.fingerprint);

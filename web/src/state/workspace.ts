@@ -1,11 +1,13 @@
 import { batch, signal } from '@preact/signals';
 import { messageOf } from '../../../wasm/api/error.ts';
+import { type Part, partOf } from '../../../wasm/api/options.ts';
 import { listDropped } from '../dropped-folders.ts';
 import { sampleFile } from '../engine/assets.ts';
 import { Engine, EngineStopped } from '../engine/engine.ts';
 import { baseName } from '../format.ts';
 import { unpackSavedPage } from '../share/saved-page.ts';
 import { Notices } from './notices.ts';
+import { PartOffer } from './part-offer.ts';
 import { Run } from './run.ts';
 import { symbolPlaces } from './symbol-places.ts';
 
@@ -27,6 +29,8 @@ export class Workspace {
   readonly current = signal<Run | null>(null);
   /** Traces still being read. The open ones stay until these succeed. */
   readonly loading = signal<readonly Run[]>([]);
+  /** Traces of which the user is asked to choose a part. */
+  readonly offers = signal<readonly PartOffer[]>([]);
   /** Ids from views/registry.ts and panels/registry.ts. A wide window has room for a panel from the start. */
   readonly view = signal('overview');
   readonly panel = signal<string | null>(window.innerWidth >= 1600 ? 'export' : null);
@@ -80,8 +84,27 @@ export class Workspace {
     this.cancel();
     const again = new Run(run.file, this.notices);
     this.#together.set(again, [run, again]);
-    void this.#load(again, run.companions.peek());
+    void this.#load(again, run.companions.peek(), partOf(run.options.peek()));
     this.loading.value = [again];
+  }
+
+  /** Offers to load a part of the run's file, in place of any earlier offer for it. */
+  offerPart(run: Run, problem: string | null, companions = run.companions.peek()): void {
+    const isOfRun = ({ file }: PartOffer): boolean => file.name === run.file.name;
+    for (const offer of this.offers.peek().filter(isOfRun)) this.withdraw(offer);
+    this.offers.value = [...this.offers.peek(), new PartOffer(run, companions, problem)];
+  }
+
+  withdraw(offer: PartOffer): void {
+    offer.close();
+    this.offers.value = this.offers.peek().filter((other) => other !== offer);
+  }
+
+  loadPart(offer: PartOffer, part: Part): void {
+    this.withdraw(offer);
+    const run = new Run(offer.file, this.notices);
+    void this.#load(run, offer.companions, part);
+    this.loading.value = [...this.loading.peek(), run];
   }
 
   async addTo(run: Run, files: readonly File[], optional?: readonly File[]): Promise<File[]> {
@@ -178,10 +201,10 @@ export class Workspace {
     this.loading.value = runs;
   }
 
-  async #load(run: Run, companions: readonly File[]): Promise<void> {
+  async #load(run: Run, companions: readonly File[], part?: Part): Promise<void> {
     const isWanted = (): boolean => this.loading.peek().includes(run);
     try {
-      await run.read(companions);
+      await run.read(companions, part);
       if (isWanted()) this.#admit(run);
     } catch (error) {
       run.close();
@@ -190,7 +213,8 @@ export class Workspace {
         phase.name === 'crashed'
           ? `The trace reader stopped unexpectedly (${phase.cause}).`
           : messageOf(error);
-      if (isWanted()) this.notices.show('error', `${run.file.name}: ${cause}`);
+      if (isWanted() && run.lacksMemory.peek()) this.offerPart(run, cause, companions);
+      else if (isWanted()) this.notices.show('error', `${run.file.name}: ${cause}`);
     }
     this.loading.value = this.loading.peek().filter((other) => other !== run);
   }

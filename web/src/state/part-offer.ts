@@ -1,0 +1,49 @@
+import { signal } from '@preact/signals';
+import { messageOf } from '../../../wasm/api/error.ts';
+import { type Part, partOf } from '../../../wasm/api/options.ts';
+import type { Survey } from '../../../wasm/api/types.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Run } from './run.ts';
+
+export type SurveyStep =
+  | { name: 'reading'; fraction: number }
+  | { name: 'ready'; survey: Survey }
+  | { name: 'failed'; message: string };
+
+/** The offer to load a part of a trace. It looks through the file for what there is to choose from. */
+export class PartOffer {
+  readonly id: number;
+  readonly file: File;
+  readonly companions: readonly File[];
+  /** Why it is made, unless the user asked for it. */
+  readonly problem: string | null;
+  /** What was loaded or tried last. */
+  readonly tried: Part;
+  readonly step = signal<SurveyStep>({ name: 'reading', fraction: 0 });
+  readonly #engine = new Engine();
+
+  constructor(run: Run, companions: readonly File[], problem: string | null) {
+    this.id = run.id;
+    this.file = run.file;
+    this.companions = companions;
+    this.problem = problem;
+    this.tried = partOf(run.options.peek());
+    void this.#survey();
+  }
+
+  close(): void {
+    this.#engine.close();
+  }
+
+  async #survey(): Promise<void> {
+    try {
+      const survey = await this.#engine.call('survey', { file: this.file }, (fraction) => {
+        this.step.value = { name: 'reading', fraction };
+      });
+      this.step.value = { name: 'ready', survey };
+    } catch (error) {
+      this.step.value = { name: 'failed', message: messageOf(error) };
+    }
+    this.close();
+  }
+}
