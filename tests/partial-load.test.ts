@@ -118,7 +118,7 @@ describe('parts of real traces', () => {
 test.each(Object.entries(CROWDED))('%s past the budget can be loaded in part', async (_, write) => {
   const bytes = write();
   const memoryBudget = CROWDED_BUDGET_MIB << 20;
-await expect(openPart(bytes, {}, memoryBudget)).rejects.toMatchObject({
+  await expect(openPart(bytes, {}, memoryBudget)).rejects.toMatchObject({
     code: 'no-memory',
     message: expect.stringContaining(`budget of ${CROWDED_BUDGET_MIB} MiB`),
   });

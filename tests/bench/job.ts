@@ -16,6 +16,9 @@ export interface Job {
   name: string;
   /** The input's size unless `--megabytes` gives another. */
   megabytes: number;
+  /** The module in this folder that makes the input, and what it is told to make. */
+  generator: string;
+  shape?: object;
   /** Writes an input of about `size` bytes, the same one every time. */
   generate(path: string, size: number): Generated;
   /** Flags beside those that export every process. */

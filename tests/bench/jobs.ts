@@ -6,19 +6,35 @@ import { PERF_JOB } from './perf-trace';
 import { PERFETTO_JOBS } from './perfetto-trace';
 
 function etlJob(name: string, shape: EtlShape): Job {
-  return { name, megabytes: 1000, generate: (path, size) => generateEtl(path, size, shape) };
+  return {
+    name,
+    megabytes: 1000,
+    generator: 'etl-trace',
+    shape,
+    generate: (path, size) => generateEtl(path, size, shape),
+  };
 }
+
+function nettraceJob(name: string, shape: NettraceShape): Job {
+  return {
+    name,
+    megabytes: 300,
+    generator: 'nettrace-trace',
+    shape,
+    generate: (path, size) => generateNettrace(path, size, shape),
+  };
+}
+
+export const ETL_JOB = etlJob('etl', DEEP);
+export const ETL_SWITCHES_JOB = etlJob('etl-switches', { ...DEEP, switches: 1 });
+export const ETL_DENSE_JOB = etlJob('etl-dense', DENSE);
 
 /** The first runs when none is named. */
-function nettraceJob(name: string, shape: NettraceShape): Job {
-  return { name, megabytes: 300, generate: (path, size) => generateNettrace(path, size, shape) };
-}
-
 export const JOBS: Job[] = [
-  etlJob('etl', DEEP),
+  ETL_JOB,
   etlJob('etl-xpress', { ...DEEP, compression: 'xpress' }),
-  etlJob('etl-switches', { ...DEEP, switches: 1 }),
-  etlJob('etl-dense', DENSE),
+  ETL_SWITCHES_JOB,
+  ETL_DENSE_JOB,
   nettraceJob('nettrace', VARIED),
   nettraceJob('nettrace-dense', REPETITIVE),
   PERF_JOB,

@@ -1,55 +1,21 @@
-/** Times the command line on generated traces: `npm run bench -- [JOB... | all] [--megabytes N] [--runs N]`. */
+/** Times the command line and the page on generated traces: `npm run bench -- [JOB... | all] [--megabytes N] [--runs N]`. */
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { PROGRAM, ROOT } from '../support/paths';
-import type { Generated, Job } from './job';
+import { PROGRAM } from '../support/paths';
+import { CACHE, input } from './inputs';
+import type { Job } from './job';
 import { JOBS } from './jobs';
+import { PAGE_JOBS, type PageJob } from './page-jobs';
 import { pprofTotal } from './pprof-total';
 import { median } from './usage';
 
-const CACHE = join(tmpdir(), 'tracedrop-bench');
+const ALL_JOBS = [...JOBS, ...PAGE_JOBS];
 /** Makes the program report its own peak memory, in KiB, on descriptor 3. */
 const REPORT_MEMORY = `data:text/javascript,import { writeSync } from 'node:fs';
   import { isMainThread } from 'node:worker_threads';
   if (isMainThread) process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
-
-/** Changes with the generators, so that an input cached by older ones is made again. */
-function generatorsHash(): string {
-  const hash = createHash('sha256');
-  for (const folder of ['bench', 'writers'].map((name) => join(ROOT, 'tests', name))) {
-    const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) =>
-      file.endsWith('.ts'),
-    );
-    for (const file of files.sort()) hash.update(readFileSync(join(folder, file)));
-  }
-  return hash.digest('hex');
-}
-
-function input(job: Job, megabytes: number): Generated & { path: string } {
-  const path = join(CACHE, `${job.name}-${megabytes}`);
-  const record = `${path}.json`;
-  const hash = generatorsHash();
-  const cached =
-    existsSync(path) && existsSync(record) ? JSON.parse(readFileSync(record, 'utf8')) : null;
-  if (cached?.hash === hash) return { ...cached, path };
-  console.error(`Generating ${path}`);
-  rmSync(record, { force: true });
-  const generated = job.generate(path, megabytes * 1e6);
-  writeFileSync(record, JSON.stringify({ ...generated, hash }));
-  return { ...generated, path };
-}
 
 function timed(command: string, args: string[]): { seconds: number; report: string } {
   const start = performance.now();
@@ -129,7 +95,7 @@ function measure(job: Job, megabytes: number, runs: number): Record<string, numb
 
 function usage(problem: string): never {
   console.error(`${problem}\nUsage: npm run bench -- [JOB... | all] [--megabytes N] [--runs N]`);
-  console.error(`Jobs: ${JOBS.map((job) => job.name).join(', ')}`);
+  console.error(`Jobs: ${ALL_JOBS.map((job) => job.name).join(', ')}`);
   process.exit(2);
 }
 
@@ -137,11 +103,11 @@ function positive(text: string): number {
   return /^[1-9]\d*$/.test(text) ? Number(text) : usage(`${text} is not a positive whole number.`);
 }
 
-function chosenJobs(names: string[]): Job[] {
-  if (names.includes('all')) return JOBS;
+function chosenJobs(names: string[]): (Job | PageJob)[] {
+  if (names.includes('all')) return ALL_JOBS;
   if (names.length === 0) return JOBS.slice(0, 1);
   return names.map(
-    (name) => JOBS.find((job) => job.name === name) ?? usage(`There is no job ${name}.`),
+    (name) => ALL_JOBS.find((job) => job.name === name) ?? usage(`There is no job ${name}.`),
   );
 }
 
@@ -150,10 +116,15 @@ const { values, positionals } = parseArgs({
   options: { megabytes: { type: 'string' }, runs: { type: 'string', default: '3' } },
 });
 const runs = positive(values.runs);
-mkdirSync(CACHE, { recursive: true });
-const rows = chosenJobs(positionals).map((job) => [
-  job.name,
-  measure(job, values.megabytes ? positive(values.megabytes) : job.megabytes, runs),
-]);
-console.table(Object.fromEntries(rows));
-console.log(`Times are medians of ${runs}. Every export added up to its generator's total.`);
+const rows: Record<string, Record<string, number>> = {};
+for (const job of chosenJobs(positionals)) {
+  const megabytes = values.megabytes ? positive(values.megabytes) : job.megabytes;
+  if ('measureInPage' in job) {
+    // Each has columns of its own.
+    const figures = Object.entries(await job.measureInPage(megabytes, runs));
+    const row = figures.map(([name, value]) => [name, Number(value.toPrecision(3))]);
+    console.table({ [job.name]: Object.fromEntries(row) });
+  } else rows[job.name] = measure(job, megabytes, runs);
+}
+if (Object.keys(rows).length > 0) console.table(rows);
+console.log(`Times are medians of ${runs}. Every run added up to its generator's total.`);

@@ -137,4 +137,4 @@ function measure(path: string, runs: number): Record<string, number> {
   };
 }
 
-export const PDB_JOB: Job = { name: 'pdb', megabytes: 250, generate, measure };
+export const PDB_JOB: Job = { name: 'pdb', megabytes: 250, generator: 'pdb', generate, measure };

@@ -98,6 +98,7 @@ function generatePerf(path: string, size: number): Generated {
 export const PERF_JOB: Job = {
   name: 'perf',
   megabytes: 150,
+  generator: 'perf-trace',
   generate: generatePerf,
   peer: {
     program: 'samply',

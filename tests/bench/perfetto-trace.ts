@@ -180,12 +180,14 @@ export const PERFETTO_JOBS: Job[] = [
   {
     name: 'perfetto',
     megabytes: 300,
+    generator: 'perfetto-trace',
     generate: (path, size) => generatePerfetto(path, size, false),
   },
   // Several times as many events fit into a file of this kind.
   {
     name: 'perfetto-compact',
     megabytes: 300,
+    generator: 'perfetto-trace',
     generate: (path, size) => generatePerfetto(path, size, true),
   },
 ];

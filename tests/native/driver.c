@@ -40,7 +40,7 @@ static int report(const TdTrace *trace, TdCode code) {
   return code == TD_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-static int add_file(TdTrace *trace, const char *path, size_t chunk) {
+static int add_file(TdTrace *trace, const char *path, const char *options, size_t chunk) {
   struct stat facts;
   FILE *file = stat(path, &facts) == 0 ? fopen(path, "rb") : NULL;
   if (!file) {
@@ -48,7 +48,7 @@ static int add_file(TdTrace *trace, const char *path, size_t chunk) {
     return EXIT_FAILURE;
   }
   const char *slash = strrchr(path, '/');
-  TdCode code = td_begin(trace, slash ? slash + 1 : path, (uint64_t)facts.st_size, NULL);
+  TdCode code = td_begin(trace, slash ? slash + 1 : path, (uint64_t)facts.st_size, options);
   if (code == TD_OK) code = feed_file(trace, file, chunk);
   fclose(file);
   return report(trace, code);
@@ -69,7 +69,7 @@ int main(int argc, char **argv) {
   if (!trace) return EXIT_FAILURE;
   int status = EXIT_SUCCESS;
   for (int i = first + 2; i < argc && status == EXIT_SUCCESS; i++) {
-    status = add_file(trace, argv[i], chunk);
+    status = add_file(trace, argv[i], argv[first + 1], chunk);
   }
   if (status == EXIT_SUCCESS) {
     status = report(trace, td_query(trace, argv[first], argv[first + 1], write_stream, stdout));

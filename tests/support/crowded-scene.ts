@@ -50,6 +50,10 @@ export const CROWDED: Record<'etl' | 'nettrace' | 'perf' | 'perfetto', () => Uin
       const sampler = cpuSampler(writer);
       const frames = native(...ADDRESSES.map(String));
       for (const { ms, thread, stack } of samples())
-        sampler.sample({ time: at(ms), ...thread, stack: stack.map((address) => item(frames, (address - 0x1000) / 16)) });
+        sampler.sample({
+          time: at(ms),
+          ...thread,
+          stack: [...stack, ...stack].map((address) => item(frames, (address - 0x1000) / 16)),
+        });
     }),
 };
