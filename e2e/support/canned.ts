@@ -39,7 +39,7 @@ export async function showOverview(app: App, fields: Partial<Overview>) {
   };
   await app.page.evaluate((query) => {
     Worker.prototype.postMessage = function ({ id, call }) {
-      const result = structuredClone({ identify: 'trace', query }[call as string]);
+      const result = { identify: 'trace', query: JSON.stringify(query) }[call as string];
       setTimeout(() =>
         this.dispatchEvent(new MessageEvent('message', { data: { id, kind: 'done', result } })),
       );

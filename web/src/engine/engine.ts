@@ -51,7 +51,10 @@ export class Engine {
     name: Name,
     options: Options & Queries[Name]['options'],
   ): Promise<Queries[Name]['answer']> {
-    return JSON.parse(await this.call('query', { name, options }));
+    const answer = JSON.parse(await this.call('query', { name, options }));
+    // Parsing a large answer and drawing it are each slow, so each gets a task of its own.
+    await new Promise((resume) => setTimeout(resume));
+    return answer;
   }
 
   /** Cancels whatever is under way, and frees the trace's memory. */

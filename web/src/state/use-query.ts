@@ -25,8 +25,7 @@ export function useQuery<Name extends keyof Queries>(
     underWay.current = underWay.current.then(async () => {
       if (!wanted) return;
       await run.query(name, options).then(
-        // In a task of its own: receiving a large answer and drawing it are each slow.
-        (answer) => setTimeout(() => wanted && setAsked({ answer })),
+        (answer) => wanted && setAsked({ answer }),
         (error: unknown) => wanted && setAsked({ error: messageOf(error) }),
       );
     });
