@@ -31,7 +31,13 @@ test('states add up to the life, an open wait is marked, and running time is CPU
   page,
 }) => {
   const closed = { runningNs: 100e6, readyNs: 50e6, blockedNs: 250e6, unknownNs: 200e6 };
-  const total = { ...NOTHING, ...closed, lifeNs: 1e9, switches: 42 };
+  const total = {
+    ...NOTHING,
+    ...closed,
+    lifeNs: 1e9,
+    switches: 42,
+    withOpenNs: { blocked: 650e6 },
+  };
   const thread = threadRow(11, 'main', { ...total, open: { state: 'blocked', ns: 400e6 } });
   await showOverview(app, {
     scheduling: 'full',
@@ -75,6 +81,7 @@ test('page titles are found and become tags, and kernel threads fold into one ro
   const used = (cpuNs: number) => ({ ...NOTHING, samples: 1, cpuNs });
   await showOverview(app, {
     total: used(10e6),
+    groups: { kernel: used(5e6), quiet: NOTHING },
     processes: [
       processRow(10, 'Renderer', {
         labels: ['Inbox', 'Weekly sync'],
@@ -90,6 +97,8 @@ test('page titles are found and become tags, and kernel threads fold into one ro
   await expect(app.row('Kernel threads').locator('.cell-measure')).toHaveText('5.0');
   await expect(app.row('init 20')).toContainText('machine 2');
   await expect(app.row('Renderer 10')).toContainText('renderer · inferred');
+  await app.search.fill('kworker');
+  await expect(app.row('Kernel threads').locator('.cell-measure')).toBeEmpty();
   await app.search.fill('weekly');
   await expect(app.titles).toHaveText(['Renderer 10']);
   await app.button('Tag Renderer 10 as Weekly sync').click();

@@ -97,6 +97,19 @@ describe('scheduling', () => {
     expect((readyNs ?? 0) + (blockedNs ?? 0)).toBe(4 * MS);
   });
 
+  test('the total and the groups count open spans, as each process does', async () => {
+    const kworker = { tid: 7, comm: 'kworker/0:1' };
+    const trace = await openPerfetto((_, probes) => {
+      probes.ftrace(0, [...runs(MAIN, 0, 1), switchTo(4, MAIN)]);
+      probes.ftrace(1, [...runs(kworker, 0, 2), switchTo(10, IDLE_TASK)]);
+      probes.processTree([APP, { pid: 7, ppid: 2, cmdline: [kworker.comm] }], at(0));
+    });
+    expect(overviewOf(trace)).toMatchObject({
+      total: { runningNs: 3 * MS, withOpenNs: { running: (3 + 6) * MS, blocked: (3 + 8) * MS } },
+      groups: { kernel: { runningNs: 2 * MS, openNs: { running: 0, blocked: 8 * MS } } },
+    });
+  });
+
   test('lost events leave unknown time, not a long run', async () => {
     const trace = await openPerfetto((_, probes) => {
       probes.ftrace(0, [...runs(MAIN, 0, 1), switchTo(2, MAIN)]);

@@ -41,8 +41,6 @@ static void add_to_reason(ThreadDetail *detail, StringId reason, int64_t ns) {
   detail->reasons.items[row - 1].ns += ns;
 }
 
-static int64_t wait_ns(const Wait *wait) { return wait->blocked_ns + wait->ready_ns; }
-
 /* Keeps the wait if it is among the longest so far. The open one, which comes last, always stays.
  */
 static void end_wait(Pass *pass) {

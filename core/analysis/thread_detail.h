@@ -26,6 +26,8 @@ typedef struct {
   bool is_open;
 } Wait;
 
+static inline int64_t wait_ns(const Wait *wait) { return wait->blocked_ns + wait->ready_ns; }
+
 typedef struct {
   const Overview *overview;
   ThreadId thread;

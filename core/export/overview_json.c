@@ -17,6 +17,19 @@ static void put_string(Writer *writer, const char *key, StringId text) {
   json_put_text_or_null(&writer->json, key, trace_text(writer->trace, text));
 }
 
+/* The page shows each state with its open span, which the summary gives apart. */
+static void put_with_open(Writer *writer, const Activity *activity) {
+  bool has_open = false;
+  for (int state = 0; state < KNOWN_STATES; state++) {
+    if (!activity->open_ns[state]) continue;
+    if (!has_open) json_begin_object(&writer->json, "withOpenNs");
+    has_open = true;
+    json_put_int(&writer->json, state_name((ThreadState)state),
+                 add_saturating(activity->closed_ns[state], activity->open_ns[state]));
+  }
+  if (has_open) json_end_object(&writer->json);
+}
+
 static void put_activity(Writer *writer, const Activity *activity) {
   JsonWriter *json = &writer->json;
   EventKind kind = writer->overview->event->kind;
@@ -41,6 +54,17 @@ static void put_activity(Writer *writer, const Activity *activity) {
   json_put_int(json, "unknownNs", activity->unknown_ns);
   json_put_int(json, "lifeNs", activity->life_ns);
   json_put_int(json, "switches", (int64_t)activity->switches);
+  if (!writer->is_summary) put_with_open(writer, activity);
+}
+
+/* Of several threads. */
+static void put_sum(Writer *writer, const Activity *activity) {
+  put_activity(writer, activity);
+  if (writer->trace->scheduling == SCHEDULING_NONE) return;
+  json_begin_object(&writer->json, "openNs");
+  for (int state = 0; state < KNOWN_STATES; state++)
+    json_put_int(&writer->json, state_name((ThreadState)state), activity->open_ns[state]);
+  json_end_object(&writer->json);
 }
 
 static void put_title(Writer *writer, Bytes name, const char *nameless, uint32_t id) {
@@ -123,14 +147,7 @@ static void put_process(Writer *writer, ProcessId id) {
   json_put_int_if(json, "parentPid", process->has_parent_pid, process->parent_pid);
   json_put_int_if(json, "startNs", life.start != TIME_BEFORE, life.start);
   json_put_int_if(json, "endNs", life.end != TIME_AFTER, life.end);
-  put_activity(writer, &view->activity);
-  if (writer->trace->scheduling != SCHEDULING_NONE) {
-    json_begin_object(json, "openNs");
-    for (int state = 0; state < KNOWN_STATES; state++) {
-      json_put_int(json, state_name((ThreadState)state), view->activity.open_ns[state]);
-    }
-    json_end_object(json);
-  }
+  put_sum(writer, &view->activity);
   json_begin_array(json, "threads");
   for (uint32_t i = 0; writer->with_threads && i < view->thread_count; i++) {
     put_thread(writer, writer->overview->thread_order.items[view->first_thread + i]);
@@ -228,7 +245,25 @@ static void put_warnings(Writer *writer) {
 
 static void put_total(Writer *writer, const char *key, const Activity *activity) {
   json_begin_object(&writer->json, key);
-  put_activity(writer, activity);
+  put_sum(writer, activity);
+  json_end_object(&writer->json);
+}
+
+/* The processes that the page folds into one row. */
+static void put_groups(Writer *writer) {
+  const Overview *overview = writer->overview;
+  Activity kernel = {0};
+  Activity quiet = {0};
+  for (uint32_t i = 0; i < overview->process_order.count; i++) {
+    ProcessId id = overview->process_order.items[i];
+    const Process *process = trace_process(writer->trace, id);
+    const Activity *activity = &overview->processes[id].activity;
+    if (process->is_kernel || !is_active(process, activity))
+      activity_add(process->is_kernel ? &kernel : &quiet, activity);
+  }
+  json_begin_object(&writer->json, "groups");
+  put_total(writer, "kernel", &kernel);
+  put_total(writer, "quiet", &quiet);
   json_end_object(&writer->json);
 }
 
@@ -245,6 +280,7 @@ static void write_overview(const Trace *trace, Options *options, Output *output,
     put_recording(&writer);
     put_total(&writer, "total", &overview.total);
     put_total(&writer, "selected", &overview.selected);
+    if (!is_summary) put_groups(&writer);
     json_begin_array(&writer.json, "processes");
     for (uint32_t i = 0; i < overview.process_order.count; i++) {
       ProcessId id = overview.process_order.items[i];

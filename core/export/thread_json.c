@@ -49,6 +49,7 @@ static void put_wait(Writer *writer, const Wait *wait) {
   json_begin_object(json, NULL);
   json_put_int(json, "startNs", wait->time.start);
   json_put_int(json, "endNs", wait->time.end);
+  json_put_int(json, "ns", wait_ns(wait));
   json_put_int(json, "blockedNs", wait->blocked_ns);
   json_put_int(json, "readyNs", wait->ready_ns);
   json_put_text_or_null(json, "reason", trace_text(writer->trace, wait->reason));

@@ -30,6 +30,7 @@ export interface Wait {
   startNs: number;
   endNs: number;
   /** Clipped to it. After a preemption all of a wait is ready time. */
+  ns: number;
   blockedNs: number;
   readyNs: number;
   reason: string | null;

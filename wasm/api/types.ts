@@ -84,6 +84,14 @@ export interface Activity {
   unknownNs?: number;
   lifeNs?: number;
   switches?: number;
+  /** For each state that has an open span: all its time, with that span. */
+  withOpenNs?: Partial<Record<OpenSpan['state'], number>>;
+}
+
+/** Of several threads. */
+export interface ActivitySum extends Activity {
+  /** The sums of their open spans. Absent without scheduling data. */
+  openNs?: Record<OpenSpan['state'], number>;
 }
 
 export interface ThreadRow extends Activity {
@@ -96,7 +104,7 @@ export interface ThreadRow extends Activity {
   open: OpenSpan | null;
 }
 
-export interface ProcessRow extends Activity {
+export interface ProcessRow extends ActivitySum {
   id: number;
   /** The shortest key that names this lifetime alone. */
   key: ProcessKey;
@@ -126,8 +134,7 @@ export interface ProcessRow extends Activity {
   selected: boolean;
   /** False: it did nothing within the range, and folds away. */
   active: boolean;
-  /** The sums of its threads' open spans. Absent without scheduling data. */
-  openNs?: Record<OpenSpan['state'], number>;
+
   threadCount: number;
   /** Empty when the query asks for no threads. */
   threads: ThreadRow[];
@@ -155,8 +162,10 @@ export interface Overview {
   /** Of a pprof: the options that it was written with, which absent ones default to. */
   writtenWith?: Options;
   /** Of all processes, and of the selected ones. */
-  total: Activity;
-  selected: Activity;
+  total: ActivitySum;
+  selected: ActivitySum;
+  /** Of the `kernel` processes, and of the others that are not `active`. */
+  groups: Record<'kernel' | 'quiet', ActivitySum>;
   /** In display order, as are their threads. */
   processes: ProcessRow[];
   /** About the trace: damage and loss. */

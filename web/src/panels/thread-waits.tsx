@@ -131,9 +131,7 @@ function WaitBody({ wait, ...props }: DetailProps & { wait: Wait }): JSX.Element
   return (
     <div class="wait-body">
       {wait.open && <p>Still waiting when recording stopped.</p>}
-      {wholeNs > wait.blockedNs + wait.readyNs && (
-        <p>{formatMs(wholeNs)} ms with the part outside the range.</p>
-      )}
+      {wholeNs > wait.ns && <p>{formatMs(wholeNs)} ms with the part outside the range.</p>}
       {wait.blockedNs > 0 && wait.readyNs > 0 && (
         <p>
           Blocked for {formatDuration(wait.blockedNs)}, then ready for{' '}
@@ -171,7 +169,7 @@ function WaitsOfThread({ id, ...props }: DetailProps & { id: number }): JSX.Elem
                   aria-expanded={index === expanded}
                   onClick={(): void => setExpanded(index === expanded ? null : index)}
                 >
-                  <strong>{formatMs(wait.blockedNs + wait.readyNs)} ms</strong>
+                  <strong>{formatMs(wait.ns)} ms</strong>
                   <span class="wait-reason">
                     {wait.reason ?? (wait.blockedNs ? STATE_NAMES.blocked : STATE_NAMES.ready)}
                     {wait.open && <strong>, still open</strong>}

@@ -1,15 +1,9 @@
 /** Which of the core's figures to show, and what each may be called. */
-import type {
-  Activity,
-  OpenSpan,
-  Overview,
-  ProcessRow,
-  ThreadRow,
-} from '../../../wasm/api/types.ts';
+import type { ActivitySum, Overview, ThreadRow } from '../../../wasm/api/types.ts';
 import { formatCount, formatMs } from '../format.ts';
 
 /** The figures of a thread, a process or a group of processes. */
-export type Figures = Activity & Partial<Pick<ProcessRow, 'openNs'> & Pick<ThreadRow, 'open'>>;
+export type Figures = ActivitySum & Partial<Pick<ThreadRow, 'open'>>;
 
 export const STATES = ['running', 'ready', 'blocked', 'unknown'] as const;
 export type State = (typeof STATES)[number];
@@ -29,8 +23,7 @@ export function openNs(figures: Figures, state: State): number {
 
 /** All the time in a state, its open part too, so that the four add up to the life. */
 export function stateNs(figures: Figures, state: State): number | null {
-  const closed = figures[`${state}Ns`];
-  return closed == null ? null : closed + openNs(figures, state);
+  return (state !== 'unknown' && figures.withOpenNs?.[state]) || (figures[`${state}Ns`] ?? null);
 }
 
 /** A pprof may know each thread's totals, and yet hold only the stacks of samples. */
@@ -80,27 +73,4 @@ export function measureOf(overview: Overview): Measure {
 export function describeMeasure(measure: Measure, figures: Figures): string {
   const name = measure.name === 'Wall' ? 'wall time' : measure.name;
   return [measure.format(measure.of(figures)), measure.unit, name].filter(Boolean).join(' ');
-}
-
-/** The figures of a row that stands for several processes. */
-export function figuresOfGroup(processes: readonly ProcessRow[]): Figures {
-  const sum = (read: (process: ProcessRow) => number | null | undefined): number | null =>
-    processes.reduce<number | null>((total, process) => {
-      const value = read(process);
-      return value == null ? total : (total ?? 0) + value;
-    }, null);
-  const open = (state: OpenSpan['state']): number => sum((process) => openNs(process, state)) ?? 0;
-  const figures: Figures = {
-    samples: sum((process) => process.samples) ?? 0,
-    cpuNs: sum((process) => process.cpuNs),
-    runningNs: sum((process) => process.runningNs),
-    readyNs: sum((process) => process.readyNs),
-    blockedNs: sum((process) => process.blockedNs),
-    openNs: { running: open('running'), ready: open('ready'), blocked: open('blocked') },
-  };
-  for (const field of ['wallNs', 'eventCount', 'unknownNs', 'lifeNs', 'switches'] as const) {
-    const total = sum((process) => process[field]);
-    if (total !== null) figures[field] = total;
-  }
-  return figures;
 }

@@ -28,7 +28,7 @@ function measureColumns(overview: Overview): Column<Row>[] {
     width: 80,
     numeric: true,
     expendable: 6,
-    cell: ({ figures }) => figure(figures.samples, formatCount(figures.samples)),
+    cell: ({ figures }) => figures && figure(figures.samples, formatCount(figures.samples)),
   };
   return [
     ...(overview.events.length > 0 ? [samples] : []),
@@ -38,7 +38,8 @@ function measureColumns(overview: Overview): Column<Row>[] {
       hint: measure.explanation,
       width: measure.unit ? 88 : 132,
       numeric: true,
-      cell: ({ figures }) => figure(measure.of(figures), measure.format(measure.of(figures))),
+      cell: ({ figures }) =>
+        figures && figure(measure.of(figures), measure.format(measure.of(figures))),
     },
     {
       id: 'share',
@@ -47,9 +48,8 @@ function measureColumns(overview: Overview): Column<Row>[] {
       width: 116,
       grow: 1,
       sorts: [],
-      cell: ({ figures }) => (
-        <ShareCell value={measure.of(figures)} total={total} largest={largest} />
-      ),
+      cell: ({ figures }) =>
+        figures && <ShareCell value={measure.of(figures)} total={total} largest={largest} />,
     },
   ];
 }
@@ -84,7 +84,7 @@ function schedulingColumns({ total }: Overview): Column<Row>[] {
       ),
       numeric: true,
       expendable: STATE_EXPENDABILITY[state],
-      cell: ({ figures }) => <StateFigure figures={figures} state={state} />,
+      cell: ({ figures }) => figures && <StateFigure figures={figures} state={state} />,
     }),
   );
   return [
@@ -95,7 +95,7 @@ function schedulingColumns({ total }: Overview): Column<Row>[] {
       width: 100,
       grow: 1,
       sorts: [],
-      cell: ({ figures }) => <StateBar figures={figures} />,
+      cell: ({ figures }) => figures && <StateBar figures={figures} />,
     },
     ...states,
     {
@@ -105,7 +105,7 @@ function schedulingColumns({ total }: Overview): Column<Row>[] {
       width: 84,
       numeric: true,
       expendable: 4,
-      cell: ({ figures }) => figure(figures.switches, formatCount(figures.switches)),
+      cell: ({ figures }) => figures && figure(figures.switches, formatCount(figures.switches)),
     },
   ];
 }

@@ -3,9 +3,10 @@ import type { Overview, ProcessRow, ThreadRow } from '../../../../wasm/api/types
 import type { GridRow } from '../../components/grid.tsx';
 import { matcherFor, type Sort, type SortValue, sortedBy } from '../../components/sorting.ts';
 import { counted } from '../../format.ts';
-import { type Figures, figuresOfGroup, measureOf, STATES, stateNs } from '../../state/measures.ts';
+import { type Figures, measureOf, STATES, stateNs } from '../../state/measures.ts';
 
-export type Row = GridRow & { figures: Figures } & (
+/** A group has no `figures` while a search shows only a part of it. */
+export type Row = GridRow & { figures: Figures | null } & (
     | { kind: 'group'; title: string; note: string; processes: readonly ProcessRow[] }
     | { kind: 'process'; process: ProcessRow }
     | { kind: 'thread'; process: ProcessRow; thread: ThreadRow }
@@ -59,6 +60,11 @@ function sortThreads(
   return rows;
 }
 
+function groupOf({ kernel, active }: ProcessRow): keyof Overview['groups'] | null {
+  if (kernel) return 'kernel';
+  return active ? null : 'quiet';
+}
+
 export interface Layout {
   searching: boolean;
   sort: Sort | null;
@@ -75,15 +81,14 @@ export function layOut(
   const ordered = sort
     ? sortedBy(matches, ({ process }) => read(process), sort.descending)
     : matches;
-  const kernel = ordered.filter(({ process }) => process.kernel);
-  const isQuiet = ({ process }: Match): boolean => !process.active && !process.kernel;
-  const quiet = ordered.filter(isQuiet);
-  const busy = ordered.filter((match) => !match.process.kernel && !isQuiet(match));
+  const kernel = ordered.filter(({ process }) => groupOf(process) === 'kernel');
+  const quiet = ordered.filter(({ process }) => groupOf(process) === 'quiet');
+  const busy = ordered.filter(({ process }) => groupOf(process) === null);
   const canTell = measureOf(overview).of(overview.total) !== null;
   const groups = [
-    { key: 'kernel', title: 'Kernel threads', members: kernel, open: searching },
+    { key: 'kernel' as const, title: 'Kernel threads', members: kernel, open: searching },
     {
-      key: 'quiet',
+      key: 'quiet' as const,
       title: canTell ? 'No activity' : 'Activity not recorded',
       members: quiet,
       open: searching || busy.length === 0,
@@ -119,13 +124,14 @@ export function layOut(
     const expanded = folds.get(key) ?? open;
     const place = { level: 1, position: busy.length + index + 1, siblings };
     const note = counted(members.length, 'process', 'processes');
+    const all = overview.processes.filter((process) => groupOf(process) === key);
     rows.push({
       kind: 'group',
       key,
       title,
       note,
       processes,
-      figures: figuresOfGroup(processes),
+      figures: all.length === members.length ? overview.groups[key] : null,
       expanded,
       place,
     });
