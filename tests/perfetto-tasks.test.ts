@@ -110,6 +110,17 @@ describe('scheduling', () => {
     });
   });
 
+  test('a run that is open when ftrace stops does not last as long as other sources', async () => {
+    const trace = await openPerfetto((sampler, probes) => {
+      probes.ftrace(0, [switchTo(0, MAIN)]).ftrace(1, runs(WORKER, 0, 8));
+      sampler.sample({ time: at(5000), pid: 20, stack: [{ name: 'late' }] });
+    });
+    const overview = overviewOf(trace);
+    expect(overview.durationNs).toBe(5000 * MS);
+    expect(threadRow(overview, 10).open).toEqual({ state: 'running', ns: 8 * MS });
+    expect(overview.warnings).toEqual([expect.stringContaining('ftrace events end at 0.008 s')]);
+  });
+
   test('lost events leave unknown time, not a long run', async () => {
     const trace = await openPerfetto((_, probes) => {
       probes.ftrace(0, [...runs(MAIN, 0, 1), switchTo(2, MAIN)]);

@@ -170,6 +170,21 @@ static Extent whole_extent(const Reader *reader) {
   return (Extent){ftrace->started, ftrace->started ? MAX(ftrace->started, reader->stopped) : 0};
 }
 
+/* ftrace can stop long before other sources do, as when its buffer is full. What was running then
+ * must not count as running to the end. */
+static void end_with_ftrace(const Replay *replay) {
+  Trace *trace = replay->trace;
+  Extent extent = replay->reader->ftrace.extent;
+  if (trace->scheduling == SCHEDULING_NONE || extent.first > extent.last) return;
+  Time last = MAX(clock_time(replay->clock, extent.last), 0);
+  if (trace->end - last <= NS_PER_SECOND) return;
+  trace->end = last;
+  trace_warn(trace,
+             "The ftrace events end at %.3f s, before the rest of the trace. Thread time covers "
+             "only that part.",
+             (double)last / NS_PER_SECOND);
+}
+
 void perfetto_replay(Reader *reader) {
   Trace *trace = reader->trace;
   Extent extent = whole_extent(reader);
@@ -180,6 +195,7 @@ void perfetto_replay(Reader *reader) {
   load_end_sifting(trace->load, &reader->log, replay.clock);
   if (trace->load) trace->load->ftrace_started = reader->ftrace.started;
   while (play_some(&replay)) continue;
+  end_with_ftrace(&replay);
   trace->has_wakeups = reader->ftrace.has_waking || replay.has_etw_wakeups;
   if (context_ok(reader->context)) {
     tasks_finish(&replay.tasks);
