@@ -19,12 +19,16 @@ import {
   sizeText,
 } from './terminal.ts';
 
+export function readError(name: string, cause: unknown): TracedropError {
+  return new TracedropError('read-failed', `Cannot read ${name}: ${causeOf(cause)}.`, { cause });
+}
+
 async function openSource(name: string): Promise<Source> {
   if (name === '-') return pipeSource(process.stdin, 'standard input');
   try {
     return await fileSource(name);
   } catch (cause) {
-    throw new TracedropError('read-failed', `Cannot read ${name}: ${causeOf(cause)}.`, { cause });
+    throw readError(name, cause);
   }
 }
 

@@ -6,12 +6,12 @@ import { quoted } from '../api/command-line.ts';
 import { Comparison } from '../api/comparison.ts';
 import type { CompareOptions } from '../api/comparison-types.ts';
 import { TracedropError } from '../api/error.ts';
-import { readTrace, warn } from './commands.ts';
+import { readError, readTrace, warn } from './commands.ts';
 import { BASE_FLAG_NAMES, type CompareRequest } from './compare-flags.ts';
 import { type Request, usageError } from './flags.ts';
 import { print } from './output.ts';
 import { loadSymbols } from './symbols.ts';
-import { causeOf, harmless, say } from './terminal.ts';
+import { harmless, say } from './terminal.ts';
 
 const MOST_PROPOSALS = 12;
 
@@ -48,7 +48,7 @@ function filesBySide(baseFiles: string[], files: string[]): [string[], string[]]
 async function checkExists(name: string): Promise<void> {
   if (name === '-') return;
   await access(name).catch((cause: unknown) => {
-    throw new TracedropError('read-failed', `Cannot read ${name}: ${causeOf(cause)}.`, { cause });
+    throw readError(name, cause);
   });
 }
 

@@ -1,13 +1,12 @@
 /** Writes a file whole or not at all. */
-import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { open, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { TracedropError } from '../api/error.ts';
 import { usageError } from './flags.ts';
+import { createTemporary, discard } from './temporary.ts';
 import { causeOf } from './terminal.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const MOST_LINKS = 40;
 
 export function isStandardOutput(name: string): boolean {
@@ -58,17 +57,8 @@ export function checkOutput(name: string, inputs: readonly string[]): void {
 }
 
 async function replaceFile(target: string, bytes: Uint8Array, mode?: number): Promise<void> {
-  const temporary = path.join(path.dirname(target), `.tracedrop-${randomBytes(6).toString('hex')}`);
-  const discard = (): void => fs.rmSync(temporary, { force: true });
-  const onSignal = (signal: NodeJS.Signals): void => {
-    discard();
-    process.kill(process.pid, signal);
-  };
-  // Only now, since a handler would make a signal wait for the module to return.
-  for (const signal of SIGNALS) process.once(signal, onSignal);
+  const temporary = createTemporary(path.dirname(target), mode);
   try {
-    // Made at once, so that it cannot appear after a handler has looked for it.
-    fs.closeSync(fs.openSync(temporary, 'wx', mode));
     const file = await open(temporary, 'r+');
     try {
       // Some file systems have no modes.
@@ -81,8 +71,7 @@ async function replaceFile(target: string, bytes: Uint8Array, mode?: number): Pr
     }
     await rename(temporary, target);
   } finally {
-    discard();
-    for (const signal of SIGNALS) process.off(signal, onSignal);
+    discard(temporary);
   }
 }
 

@@ -1,5 +1,4 @@
 /** Symbol stores and caches on disk. */
-import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { copyFile, mkdir, open, readdir, rename, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -10,9 +9,8 @@ import type { Source } from '../api/source.ts';
 import { type FolderFile, mayHoldSymbols } from '../symbols/folder-scan.ts';
 import { downloadAll, TWO_TIER_MARK } from '../symbols/http-store.ts';
 import type { Found, SearchOptions, Store } from '../symbols/search.ts';
+import { createTemporary, discard } from './temporary.ts';
 import { causeOf } from './terminal.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function factsOf(file: string): Promise<fs.Stats | null> {
   return stat(file).catch(() => null);
@@ -62,32 +60,9 @@ export async function listFolder(
   return files;
 }
 
-const temporaries = new Set<string>();
-
-function onSignal(signal: NodeJS.Signals): void {
-  for (const file of temporaries) discard(file);
-  process.kill(process.pid, signal);
-}
-
-/** An empty file that an interrupt removes. */
-function createTemporary(folder: string): string {
-  const file = path.join(folder, `.tracedrop-${randomBytes(6).toString('hex')}`);
+function temporaryIn(folder: string): string {
   fs.mkdirSync(folder, { recursive: true });
-  if (temporaries.size === 0) for (const signal of SIGNALS) process.on(signal, onSignal);
-  temporaries.add(file);
-  try {
-    fs.closeSync(fs.openSync(file, 'wx'));
-  } catch (error) {
-    discard(file);
-    throw error;
-  }
-  return file;
-}
-
-function discard(file: string): void {
-  fs.rmSync(file, { force: true });
-  temporaries.delete(file);
-  if (temporaries.size === 0) for (const signal of SIGNALS) process.off(signal, onSignal);
+  return createTemporary(folder);
 }
 
 /** A cache has one tier unless it is marked as having two, whatever the store upstream has. */
@@ -101,7 +76,7 @@ function placeIn(cache: string, { layout, path: relative }: StorePath): string {
 /** The file appears under its name whole or not at all. */
 async function publish(download: string, cache: string, at: StorePath): Promise<void> {
   const isOwn = path.dirname(download) === path.resolve(cache);
-  const temporary = isOwn ? download : createTemporary(cache);
+  const temporary = isOwn ? download : temporaryIn(cache);
   try {
     if (!isOwn) await copyFile(download, temporary);
     const file = await open(temporary, 'r+');
@@ -125,13 +100,12 @@ export async function localCopy(
   const [nearest = tmpdir()] = cached?.caches ?? [];
   let download: string;
   try {
-    download = createTemporary(path.resolve(nearest));
+    download = temporaryIn(path.resolve(nearest));
   } catch (cause) {
     warnOf(nearest, cause);
-    download = createTemporary(tmpdir());
+    download = temporaryIn(tmpdir());
   }
   try {
-    // Opened without creating, lest it come back after an interrupt has removed it.
     await writeFile(download, downloadAll(source, onProgress), { flag: 'r+' });
   } catch (error) {
     discard(download);
