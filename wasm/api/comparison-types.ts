@@ -1,5 +1,7 @@
 /** The JSON of a comparison. docs/comparing.md says how the figures are made. */
 
+import type { CompareChoice } from './comparison-choices.ts';
+
 export interface ProcessFrame {
   key: string;
   frame: string;
@@ -8,7 +10,7 @@ export interface ProcessFrame {
 
 export interface CompareOptions {
   /** Per second of each run's range, the default; or totals. */
-  unit?: 'rate' | 'total';
+  unit?: CompareChoice<'unit'>;
   /** Frames in place of the aggregated ones, such as an overview's under new tags. */
   beforeFrames?: readonly ProcessFrame[];
   afterFrames?: readonly ProcessFrame[];
@@ -71,9 +73,9 @@ export interface ComparedPairs extends InUnit {
 
 export interface TableOptions extends CompareOptions {
   /** `function` gives one list for all processes. */
-  groupBy?: 'process' | 'function';
+  groupBy?: CompareChoice<'groupBy'>;
   /** A function's own time, or with that of its callees. */
-  measure?: 'self' | 'total';
+  measure?: CompareChoice<'measure'>;
   /** `size`, the default, is that of the change, either way. */
   sortBy?: 'size' | 'change' | 'before' | 'after' | 'name';
   ascending?: boolean;
@@ -106,7 +108,7 @@ export interface ComparedTable extends InUnit {
 
 export interface DiffFlameOptions extends CompareOptions {
   /** What a box is as wide as. The default, `both`, leaves out nothing that either run has. */
-  widths?: 'both' | 'before' | 'after';
+  widths?: CompareChoice<'widths'>;
   /** The keys of the boxes from a process down to the one that is to fill the width. */
   zoom?: readonly string[];
 }

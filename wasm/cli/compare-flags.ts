@@ -1,4 +1,5 @@
 /** The flags that compare a trace with a base. */
+import { COMPARE_CHOICES } from '../api/comparison-choices.ts';
 import type { TableFormat, TableOptions } from '../api/comparison-types.ts';
 import { TracedropError } from '../api/error.ts';
 import { isList, OPTIONS, withOption } from '../api/options.ts';
@@ -73,19 +74,19 @@ export const COMPARE_FLAGS: readonly Flag[] = [
   ),
   choiceFlag(
     'table-unit',
-    ['rate', 'total'],
+    COMPARE_CHOICES.unit,
     'Per second of each run, or in all.',
     ({ table }, unit) => Object.assign(table, { unit }),
   ),
   choiceFlag(
     'table-group',
-    ['process', 'function'],
+    COMPARE_CHOICES.groupBy,
     'From process to thread to function, or one list of functions.',
     ({ table }, groupBy) => Object.assign(table, { groupBy }),
   ),
   choiceFlag(
     'table-measure',
-    ['self', 'total'],
+    COMPARE_CHOICES.measure,
     "A function's own time, or with that of its callees.",
     ({ table }, measure) => Object.assign(table, { measure }),
   ),

@@ -1,5 +1,7 @@
 /** How the runs were being looked at, which links and saved pages both carry. */
+
 import type { Signal } from '@preact/signals';
+import { COMPARE_CHOICES } from '../../../wasm/api/comparison-choices.ts';
 import type { Run } from '../state/run.ts';
 import type { Workspace } from '../state/workspace.ts';
 import { shown } from '../views/compare/state.ts';
@@ -58,10 +60,10 @@ function controlsOf(view: string, run: Run): Record<string, Control> {
   return {
     search: freeText(shown.search),
     part: choice(shown.part, 'table', 'flame', 'pairs', 'runs'),
-    unit: choice(shown.unit, 'rate', 'total'),
-    groupBy: choice(shown.groupBy, 'process', 'function'),
-    measure: choice(shown.measure, 'self', 'total'),
-    widths: choice(shown.widths, 'both', 'before', 'after'),
+    unit: choice(shown.unit, ...COMPARE_CHOICES.unit),
+    groupBy: choice(shown.groupBy, ...COMPARE_CHOICES.groupBy),
+    measure: choice(shown.measure, ...COMPARE_CHOICES.measure),
+    widths: choice(shown.widths, ...COMPARE_CHOICES.widths),
   };
 }
 

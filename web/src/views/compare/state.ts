@@ -1,10 +1,7 @@
-import { signal } from '@preact/signals';
+import { type Signal, signal } from '@preact/signals';
 import { useEffect, useState } from 'preact/hooks';
-import type {
-  CompareQueries,
-  DiffFlameOptions,
-  TableOptions,
-} from '../../../../wasm/api/comparison-types.ts';
+import { COMPARE_CHOICES, type CompareChoice } from '../../../../wasm/api/comparison-choices.ts';
+import type { CompareQueries, TableOptions } from '../../../../wasm/api/comparison-types.ts';
 import { messageOf } from '../../../../wasm/api/error.ts';
 import type { Sort } from '../../components/sorting.ts';
 import type { Comparer } from '../../state/comparer.ts';
@@ -12,18 +9,24 @@ import type { Asked } from '../../state/use-query.ts';
 
 export type Part = 'table' | 'flame' | 'pairs' | 'runs';
 
+function choice<Name extends keyof typeof COMPARE_CHOICES>(
+  name: Name,
+): Signal<CompareChoice<Name>> {
+  return signal<CompareChoice<Name>>(COMPARE_CHOICES[name][0]);
+}
+
 /** How the comparison is looked at. What is compared is in the runs' options and their order. */
 export const shown = {
   part: signal<Part>('table'),
-  unit: signal<NonNullable<TableOptions['unit']>>('rate'),
-  groupBy: signal<NonNullable<TableOptions['groupBy']>>('process'),
-  measure: signal<NonNullable<TableOptions['measure']>>('self'),
+  unit: choice('unit'),
+  groupBy: choice('groupBy'),
+  measure: choice('measure'),
   sort: signal<Sort | null>(null),
   search: signal(''),
   unlimited: signal<NonNullable<TableOptions['unlimited']>>([]),
   /** The rows that the user has opened or closed. */
   expanded: signal<ReadonlyMap<string, boolean>>(new Map()),
-  widths: signal<NonNullable<DiffFlameOptions['widths']>>('both'),
+  widths: choice('widths'),
   zoom: signal<readonly string[]>([]),
 };
 
