@@ -42,5 +42,3 @@ export function formatBytes(bytes: number): string {
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${whole.format(count)} ${count === 1 ? one : many}`;
 }
-
-export { baseName } from '../../wasm/api/base-name.ts';

@@ -36,15 +36,3 @@ export function nextSort(sort: Sort | null, by: string, descendingFirst: boolean
   if (sort?.by !== by) return { by, descending: descendingFirst };
   return sort.descending === descendingFirst ? { by, descending: !descendingFirst } : null;
 }
-
-/** A test for texts that hold every word of `search`, whatever the case. `null`: there is no word. */
-export function matcherFor(
-  search: string,
-): ((...texts: (string | null | undefined)[]) => boolean) | null {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  if (words.length === 0) return null;
-  return (...texts) => {
-    const all = texts.join('\n').toLowerCase();
-    return words.every((word) => all.includes(word));
-  };
-}

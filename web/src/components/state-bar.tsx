@@ -9,7 +9,7 @@ import {
   stateNs,
 } from '../state/measures.ts';
 
-export function describeOpen(ns: number): string {
+function describeOpen(ns: number): string {
   return `${formatMs(ns)} ms of it still open when recording stopped`;
 }
 

@@ -1,12 +1,13 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { baseName } from '../../../wasm/api/base-name.ts';
 import { messageOf } from '../../../wasm/api/error.ts';
 import type { ModuleRow, Overview } from '../../../wasm/api/types.ts';
 import { saveFile } from '../browser.ts';
 import { Icon } from '../components/icon.tsx';
 import { Message } from '../components/message.tsx';
 import { Engine } from '../engine/engine.ts';
-import { baseName, counted, formatBytes, formatDuration } from '../format.ts';
+import { counted, formatBytes, formatDuration } from '../format.ts';
 import { describeMeasure, measureOf } from '../state/measures.ts';
 import type { Run } from '../state/run.ts';
 import { symbolsOf } from '../state/symbols.ts';

@@ -1,6 +1,6 @@
 import { computed, signal } from '@preact/signals';
+import { baseName } from '../../../wasm/api/base-name.ts';
 import { commandLineFor, type Shell } from '../../../wasm/api/command-line.ts';
-import { baseName } from '../format.ts';
 import { perRun } from './per-run.ts';
 import { symbolsOf } from './symbols.ts';
 

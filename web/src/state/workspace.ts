@@ -1,10 +1,10 @@
 import { batch, signal } from '@preact/signals';
+import { baseName } from '../../../wasm/api/base-name.ts';
 import { messageOf } from '../../../wasm/api/error.ts';
 import { type Part, partOf } from '../../../wasm/api/options.ts';
 import { listDropped } from '../dropped-folders.ts';
 import { sampleFile } from '../engine/assets.ts';
 import { Engine, EngineStopped } from '../engine/engine.ts';
-import { baseName } from '../format.ts';
 import { unpackSavedPage } from '../share/saved-page.ts';
 import { Notices } from './notices.ts';
 import { PartOffer } from './part-offer.ts';

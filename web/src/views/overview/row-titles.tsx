@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { ProcessRow } from '../../../../wasm/api/types.ts';
-import { matcherFor } from '../../components/sorting.ts';
+import { matcherFor } from '../../components/matching.ts';
 import { PageTitles } from '../../components/tag-box.tsx';
 import type { Run } from '../../state/run.ts';
 import { tableStateOf } from './table-state.ts';

@@ -1,7 +1,8 @@
 /** Lays the overview out as the rows of a tree: searched, sorted and folded. */
 import type { Overview, ProcessRow, ThreadRow } from '../../../../wasm/api/types.ts';
 import type { GridRow } from '../../components/grid.tsx';
-import { matcherFor, type Sort, type SortValue, sortedBy } from '../../components/sorting.ts';
+import { matcherFor } from '../../components/matching.ts';
+import { type Sort, type SortValue, sortedBy } from '../../components/sorting.ts';
 import { counted } from '../../format.ts';
 import { type Figures, measureOf, STATES, stateNs } from '../../state/measures.ts';
 

@@ -6,7 +6,7 @@ import type { Run } from '../../state/run.ts';
 import { findMatches, layOut, type Match, type Row } from './rows.ts';
 
 /** How the user has arranged one run's process table. None of it changes the export. */
-export class TableState {
+class TableState {
   readonly search = signal('');
   readonly sort = signal<Sort | null>(null);
   /** The process whose tag is being typed, as it was before, so that its row keeps its place. */
