@@ -111,9 +111,9 @@ describe('scheduling', () => {
   });
 
   test('a run that is open when ftrace stops does not last as long as other sources', async () => {
-    const trace = await openPerfetto((sampler, probes) => {
+    const trace = await openPerfetto((writer, probes) => {
       probes.ftrace(0, [switchTo(0, MAIN)]).ftrace(1, runs(WORKER, 0, 8));
-      sampler.sample({ time: at(5000), pid: 20, stack: [{ name: 'late' }] });
+      cpuSampler(writer).sample({ time: at(5000), pid: 20, stack: native('late') });
     });
     const overview = overviewOf(trace);
     expect(overview.durationNs).toBe(5000 * MS);
