@@ -6,8 +6,8 @@ import type { ProcessKey, Survey } from '../../../wasm/api/types.ts';
 import { counted, formatShare } from '../format.ts';
 import type { PartOffer } from '../state/part-offer.ts';
 import type { Workspace } from '../state/workspace.ts';
+import { matcherFor } from './matching.ts';
 import { Message } from './message.tsx';
-import { matcherFor } from './sorting.ts';
 import '../styles/part-form.css';
 
 const MOST_LISTED = 200;
