@@ -1,4 +1,6 @@
+import { appendFileSync, rmSync } from 'node:fs';
 import type { Page } from '@playwright/test';
+import { ALPHA, etlOf, leavesOf, symOf } from '../tests/support/symbol-scene.ts';
 import { breakWorker, expect, test } from './support/app.ts';
 import { RUN, titleOf } from './support/runs.ts';
 
@@ -11,6 +13,19 @@ async function stallSlowFile(page: Page) {
         post.call(this, message);
     };
   });
+}
+
+/** Holds a worker's reads of files, as a slow disk would, until the answer is called. */
+async function holdReads(page: Page) {
+  const gate = await page.workers()[0].evaluateHandle(() => {
+    const read = Blob.prototype.arrayBuffer;
+    const { promise, resolve } = Promise.withResolvers();
+    Blob.prototype.arrayBuffer = function () {
+      return promise.then(() => read.call(this));
+    };
+    return { open: resolve };
+  });
+  return () => gate.evaluate(({ open }) => open(null));
 }
 
 test('cancel ends the worker and keeps the open trace', async ({ app, page }) => {
@@ -61,6 +76,89 @@ test('after a worker dies, the trace is read again with its tags and ticks', asy
   const frames = await app.downloadTotals();
   expect(frames['chrome.exe (GPU)']).toBe(RUN.process('gpu').cpuNs);
   expect(frames['dwm.exe']).toBeUndefined();
+});
+
+test('an added file or a download is cancelled, or a file changes, and the trace and tags stay', async ({
+  app,
+  page,
+}) => {
+  await app.open(app.write('run.etl', etlOf()));
+  const tagBox = page.getByRole('textbox', { name: /^Tag for/ });
+  await tagBox.fill('kept');
+  const symbols = app.write('alpha.sym', symOf(ALPHA));
+  const whileReading = async (act: () => unknown) => {
+    const release = await holdReads(page);
+    await app.drop(symbols);
+    await expect(page.getByRole('progressbar', { name: 'Reading alpha.sym' })).toBeVisible();
+    await act();
+    await release();
+    await expect(page.getByRole('progressbar')).toHaveCount(0);
+  };
+  await whileReading(() => app.button('Cancel').click());
+  await expect(page.getByText('Stopped reading alpha.sym.')).toBeVisible();
+  for (const spoil of [() => appendFileSync(symbols, '\n'), () => rmSync(symbols)]) {
+    await whileReading(spoil);
+    await expect(page.getByRole('alert')).toContainText(/alpha\.sym.*changed, moved or deleted/);
+  }
+
+  const downloads: unknown[] = [];
+  page.on('download', (download) => downloads.push(download));
+  const slowExport = await page.evaluateHandle(() => {
+    const post = Worker.prototype.postMessage;
+    const { promise, resolve } = Promise.withResolvers();
+    Worker.prototype.postMessage = function (message) {
+      if (message.call === 'pprof') promise.then(() => post.call(this, message));
+      else post.call(this, message);
+    };
+    return { end: resolve };
+  });
+  await app.button('Download pprof').click();
+  await app.button('Cancel the download').click();
+  await slowExport.evaluate(({ end }) => end(null));
+  expect(leavesOf(await app.download())).toMatchObject({ 'alpha.dll': 5 });
+  await app.drop(app.write('alpha.sym', symOf(ALPHA)));
+  await expect(page.getByText('Added alpha.sym')).toBeVisible();
+  expect(leavesOf(await app.download())).toMatchObject({ alpha_work: 5 });
+  expect(downloads).toHaveLength(2);
+
+  await breakWorker(page, 0);
+  await expect(app.button('Read the trace again')).toBeVisible();
+  await app.drop(app.write('more.sym', symOf(ALPHA)));
+  await expect(page.getByText('Read run.etl again before adding files')).toBeVisible();
+  rmSync(app.write('run.etl', ''));
+  await app.button('Read the trace again').click();
+  await expect(page.getByText(/run\.etl.*changed, moved or deleted/)).toBeVisible();
+  await app.drop(app.write('run.etl', etlOf()));
+  await expect(app.button('Download pprof')).toBeEnabled();
+  await expect(tagBox).toHaveValue('kept');
+});
+
+test('a comparison outlives the worker of either side, and its own', async ({ app, page }) => {
+  await app.open(app.write('before.etl', RUN.etl));
+  await app.tagBox(titleOf('gpu')).fill('GPU');
+  await app.open(app.write('after.etl', RUN.etl));
+  await page.getByRole('tab', { name: 'Compare' }).click();
+  await expect(app.grid).toContainText('chrome.exe (GPU)');
+  // Workers are listed by age, so the comparison's own is the oldest in the end.
+  for (const side of ['before', 'after']) {
+    await breakWorker(page, 0);
+    await expect(page.getByRole('alert').first()).toContainText(
+      `${side}.etl: The trace reader stopped`,
+    );
+    await expect(app.button(`Download ${side}`)).toBeDisabled();
+    await app.button('Read the trace again').click();
+    await expect(app.button(`Download ${side}`)).toBeEnabled();
+  }
+  await expect(page.getByText('Updating…')).toHaveCount(0);
+  await page.workers()[0].evaluate(() => {
+    self.onmessage = () => {
+      throw new Error('out of luck');
+    };
+  });
+  await app.search.fill('GPU');
+  await expect(app.grid).not.toContainText('dwm.exe');
+  await expect(app.grid).toContainText('chrome.exe (GPU)');
+  await expect(page.getByRole('alert')).toHaveCount(0);
 });
 
 test('a file that is no trace is named, and the open trace stays', async ({ app, page }) => {

@@ -185,6 +185,32 @@ test('what was fetched is kept, with its size shown, until it is cleared', async
   expect(await fetchedAfterReload()).toBe(true);
 });
 
+test('with the browser’s database full, then forbidden, a store still gives its names', async ({
+  app,
+  page,
+  hosts,
+}) => {
+  fillStore(hosts);
+  for (const isFull of [true, false]) {
+    await page.reload();
+    await open(app);
+    await page
+      .workers()
+      .at(-1)
+      ?.evaluate((isFull) => {
+        const refuse = () => {
+          throw new DOMException('', isFull ? 'QuotaExceededError' : 'SecurityError');
+        };
+        if (isFull) IDBObjectStore.prototype.put = refuse;
+        else IDBFactory.prototype.open = refuse;
+      }, isFull);
+    await addStore(app, `${hosts.other.url}${isFull ? 'whole' : 'store'}`);
+    expect(await leaves(app)).toEqual(TWO);
+    await expect(places(app)).not.toContainText('Cached');
+    await page.evaluate(() => localStorage.clear());
+  }
+});
+
 test('a store without CORS is a warning, with links to its files', async ({ app, page, hosts }) => {
   fillStore(hosts);
   await open(app);

@@ -141,6 +141,14 @@ describe('a failure leaves the old output and nothing else', () => {
     expect(fs.readdirSync(folder).sort()).toEqual(['profile.pb.gz', 't.etl']);
   });
 
+  test.each(['-o -', '--summary'])('%s, redirected to a disk that fills', (flags) => {
+    expect(shell(`ulimit -f 1; tracedrop t.etl ${flags} > out`)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('standard output: file too large'),
+    });
+    expect(read('out')).toHaveLength(0);
+  });
+
   test.each(['SIGINT', 'SIGTERM'])('%s while it writes', async (signal) => {
     fs.writeFileSync(inFolder('profile.pb.gz'), 'old');
     // A disk that never finishes the last step, and says when it has begun.

@@ -48,6 +48,7 @@ typedef struct {
   VEC(ThreadId) thread_order; /* Process by process, in their order. */
   Activity total, selected;
   VEC(Bytes) option_warnings;
+  Bytes filter_note; /* The one of them that says the default filter gave way, or empty. */
 
   Map first_with_pid;
   StringPool strings;

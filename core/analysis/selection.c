@@ -115,7 +115,8 @@ void overview_select(Overview *overview) {
   } else {
     select_by_filter(overview, BYTES("*"));
     if (overview->event->samples.count) {
-      warn(overview, BYTES("No chrome.exe has samples, so all processes are exported."));
+      overview->filter_note = BYTES("No chrome.exe has samples, so all processes are exported.");
+      warn(overview, overview->filter_note);
     }
   }
 }

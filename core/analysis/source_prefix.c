@@ -1,8 +1,10 @@
 #include "analysis/source_prefix.h"
 
 /* Without back-references, matching takes the path's length times the size of the expression with
- * its counted repeats written out. These bound that size. */
-enum { LONGEST_PATTERN = 512, LARGEST_EXPANSION = 4096 };
+ * its counted repeats written out, and times the choices in that. These bound both. */
+enum { LONGEST_PATTERN = 512, LARGEST_EXPANSION = 4096, MOST_CHOICES = 24 };
+/* Each member of a pair of brackets is joined to each of the next pair's, so they count too. */
+enum { LONGEST_BRACKETS = 32, MEMBERS_A_CHOICE = 12 };
 
 /* .NET's shorthand classes, which POSIX lacks. */
 static const char *class_members(uint8_t letter) {
@@ -20,6 +22,9 @@ static Bytes translate_escape(Bytes rest, bool in_brackets, Buffer *out, const c
                   members);
   } else if (is_digit(letter) || (to_lower(letter) >= 'a' && to_lower(letter) <= 'z')) {
     *problem = "it has a back-reference or an unknown escape (write folders with /, not \\)";
+  } else if (in_brackets && letter == ']') {
+    /* POSIX would end the brackets here, and what follows would not be counted. */
+    *problem = "it has \\] within brackets (write the ] first, as in []a])";
   } else {
     bool is_special = !in_brackets && strchr(".[]{}()*+?^$|\\", letter);
     buffer_append(out, is_special ? bytes_first(rest, 2) : (Bytes){rest.data + 1, 1});
@@ -36,23 +41,43 @@ static uint64_t largest_count(Bytes after_brace) {
   return MIN(MAX(MAX(least, most), 1), LARGEST_EXPANSION);
 }
 
+/* The choices up to and with the operator that begins `rest`. Errs on the high side. */
+static uint64_t with_choice(uint64_t choices, Bytes rest, bool after_group) {
+  uint8_t c = rest.data[0];
+  if (c != '{') return choices + (c && strchr("*+?|", c));
+  Bytes counts = bytes_split(&rest, '}');
+  uint64_t count = largest_count(bytes_from(counts, 1));
+  /* A range's optional copies are nested, which makes them much cheaper than separate ones. */
+  uint64_t own = bytes_contains(counts, BYTES(",")) ? 1 + count / 16 : 0;
+  return (after_group ? choices * count : choices) + own;
+}
+
 /* Rewrites what people know from .NET as POSIX. Returns what is wrong with it, or NULL. */
 static const char *translate(Bytes pattern, Buffer *out) {
   const char *problem = pattern.size > LONGEST_PATTERN ? "it is longer than 512 bytes" : NULL;
   uint64_t expansion = pattern.size;
+  uint64_t choices = 0;
+  size_t members = 0;
   bool in_brackets = false;
+  bool after_group = false;
   bool after_repeat = false;
   for (Bytes rest = pattern; rest.size && !problem;) {
     uint8_t c = rest.data[0];
+    members = in_brackets ? members + (c != ']') : 0;
+    if (members > LONGEST_BRACKETS) return "it has more than 32 characters within brackets";
+    if (members && members % MEMBERS_A_CHOICE == 0) choices++;
     if (c == '\\') {
       rest = translate_escape(rest, in_brackets, out, &problem);
-      after_repeat = false;
+      after_repeat = after_group = false;
       continue;
     }
     if (!in_brackets && after_repeat && c == '?')
       return "lazy repeats such as .*? are not supported (try [^/]*)";
     if (!in_brackets && c == '{') expansion *= largest_count(bytes_from(rest, 1));
     if (expansion > LARGEST_EXPANSION) return "its counted repeats are too large";
+    if (!in_brackets) choices = with_choice(choices, rest, after_group || after_repeat);
+    if (choices > MOST_CHOICES) return "it has more than 24 repeats and alternatives";
+    after_group = c == ')';
     after_repeat = !in_brackets && c && strchr("*+?}", c);
     buffer_append_byte(out, c);
     rest = bytes_from(rest, !in_brackets && bytes_starts(rest, BYTES("(?:")) ? 3 : 1);

@@ -241,6 +241,8 @@ static void put_warnings(Writer *writer) {
     json_put_text(json, NULL, overview->option_warnings.items[i]);
   }
   json_end_array(json);
+  if (!writer->is_summary && overview->filter_note.size)
+    json_put_text(json, "filterNote", overview->filter_note);
 }
 
 static void put_total(Writer *writer, const char *key, const Activity *activity) {

@@ -120,12 +120,12 @@ export function ms(ns: number) {
   return (ns / 1e6).toLocaleString('en-US', { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 }
 
-/** Raises an uncaught error in the newest worker. */
-export async function breakWorker(page: Page) {
+/** Raises an uncaught error in a worker: the newest, or the one at `index`. */
+export async function breakWorker(page: Page, index = -1) {
   page.removeAllListeners('pageerror');
   await page
     .workers()
-    .at(-1)
+    .at(index)
     ?.evaluate(() => {
       setTimeout(() => {
         throw new Error('out of luck');

@@ -61,6 +61,11 @@ static void strips_source_prefixes(Buffer *out) {
                                          {"(", NULL},
                                          {"(a*)\\1", NULL},
                                          {"((a{99}){99}){99}", NULL},
+                                         {"^c:/b[0-9a-f]{2,40}/(a|b|src)/", "a.cc"},
+                                         {"(.*){250}x", NULL},
+                                         {".*{250}x", NULL},
+                                         {"[a\\]((a{99}){99}){99}", NULL},
+                                         {"[aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa]", NULL},
                                          {".*?/", NULL}};
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     SourcePrefix prefix;

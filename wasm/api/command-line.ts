@@ -1,12 +1,29 @@
 /** Writes the `tracedrop` command that gives the same file as a set of options. */
+import { CONTROLS } from './controls.ts';
 import { OPTIONS, type OptionSpec, optionTexts } from './options.ts';
 import type { Options } from './types.ts';
 
-/** `windows` is cmd.exe. */
+/** `windows` is cmd.exe. PowerShell before 7.3 passes a word's double quotes on unescaped. */
 export type Shell = 'posix' | 'windows' | 'powershell';
 
+/** With the character after them, since `$(...)` drops a last newline. */
+const CONTROL_RUN = new RegExp(`(${CONTROLS.source}+.?)`, 'su');
+
+function printfOf(text: string): string {
+  const bytes = Array.from(new TextEncoder().encode(text), (byte) => byte.toString(8));
+  return `"$(printf '${bytes.map((octal) => `\\${octal.padStart(3, '0')}`).join('')}')"`;
+}
+
+/** No control is written as itself: pasted, Ctrl-C or Ctrl-U would drop the opening quote. */
 const QUOTE: Record<Shell, (word: string) => string> = {
-  posix: (word) => (/^[\w+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`),
+  posix(word) {
+    // zsh expands a word that starts with =.
+    if (/^(?!=)[\w+,./:=@-]+$/.test(word)) return word;
+    const parts = word
+      .split(CONTROL_RUN)
+      .map((part, i) => (i % 2 ? printfOf(part) : part && `'${part.replaceAll("'", "'\\''")}'`));
+    return parts.join('') || "''";
+  },
 
   windows(word) {
     if (/^[\w+./:@\\-]+$/.test(word)) return word;
@@ -14,17 +31,19 @@ const QUOTE: Record<Shell, (word: string) => string> = {
     // the C runtime. Nothing hides % or ! within quotes, so each steps outside, behind a caret.
     const parts = word.split(/([%!])/).map((part, i) => {
       if (i % 2) return `^${part}`;
-      return part && `"${part.replace(/(\\+)(?="|$)/g, '$1$1').replaceAll('"', '""')}"`;
+      return part && `"${part.replace(/(?<!\\)\\+(?="|$)/g, '$&$&').replaceAll('"', '""')}"`;
     });
-    // A line break would end the command, and cannot be escaped.
-    return parts.join('').replace(/[\r\n]/g, ' ') || '""';
+    // cmd.exe has no escape for a control.
+    return parts.join('').replace(CONTROLS, ' ') || '""';
   },
 
-  // PowerShell takes typographic single quotes for quotes too.
-  powershell: (word) =>
-    /^(--?[a-z][a-z-]*|[a-z_][\w./\\-]*|\d+)$/i.test(word)
-      ? word
-      : `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`,
+  powershell(word) {
+    if (/^(--?[a-z][a-z-]*|[a-z_][\w./\\-]*|\d+)$/i.test(word)) return word;
+    // PowerShell takes typographic quotes for quotes too.
+    if (!CONTROL_RUN.test(word)) return `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
+    const escaped = word.replace(/[`$"\u201c-\u201e]/g, '`$&');
+    return `"${escaped.replace(CONTROLS, (c) => `\`u{${c.charCodeAt(0).toString(16)}}`)}"`;
+  },
 };
 
 function wordsFor(spec: OptionSpec, text: string): string[] {

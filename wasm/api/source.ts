@@ -61,11 +61,24 @@ async function* readBlob(blob: Blob): AsyncIterable<Uint8Array> {
   }
 }
 
+/** Browsers say "network error", or blame permissions, for a file that is no longer as it was picked. */
+async function* explainingFailure(blob: Blob): AsyncIterable<Uint8Array> {
+  try {
+    yield* readBlob(blob);
+  } catch (cause) {
+    if (cause instanceof RangeError) throw cause;
+    const problem =
+      'it was changed, moved or deleted, or is locked. Once it is whole, drop it again.';
+    throw new Error(problem, { cause });
+  }
+}
+
 export function blobSource(blob: Blob, name = (blob as Partial<File>).name ?? 'trace'): Source {
   return {
     name,
     size: blob.size,
-    stream: (offset, size) => readBlob(blob.slice(offset, Math.min(offset + size, blob.size))),
+    stream: (offset, size) =>
+      explainingFailure(blob.slice(offset, Math.min(offset + size, blob.size))),
   };
 }
 

@@ -172,6 +172,8 @@ export interface Overview {
   warnings: string[];
   /** About the options: a tag that matches nothing, a filter that fell back to all processes. */
   optionWarnings: string[];
+  /** The one of them that says the default filter fell back. */
+  filterNote?: string;
 }
 
 export interface ModuleRow {

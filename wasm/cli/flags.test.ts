@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { argumentsFor, commandLineFor } from '../api/command-line.ts';
+import { argumentsFor, commandLineFor, quoted } from '../api/command-line.ts';
 import { OPTIONS, parseSeconds } from '../api/options.ts';
 import type { Options } from '../api/types.ts';
 import { parseRequest } from './flags.ts';
@@ -44,6 +44,14 @@ test('a command line, read by a real shell, gives its options back', () => {
     outputFileName: 'a b.pb.gz',
     options: EVERYTHING,
   });
+});
+
+test('no control is left in a command, where a terminal would act on it', () => {
+  expect(quoted(['=ls', "a\x03'\n"], 'posix')).toBe(
+    `'=ls' 'a'"$(printf '\\003\\047')""$(printf '\\012')"`,
+  );
+  expect(quoted(['a\x1b\r\n&b'], 'windows')).toBe('"a   &b"');
+  expect(quoted(['$a\x1b"\u201d`'], 'powershell')).toBe('"`$a`u{1b}`"`\u201d``"');
 });
 
 test('defaults are left out, but for the filter, which then cannot fall back', () => {

@@ -75,7 +75,19 @@ async function replaceFile(target: string, bytes: Uint8Array, mode?: number): Pr
   }
 }
 
-function writeStandardOutput(data: Uint8Array | string): Promise<void> {
+/** For a redirection to a file, of which process.stdout takes a short write for a whole one. */
+function writeRedirected(data: Uint8Array | string, wasEmpty: boolean): void {
+  try {
+    fs.writeFileSync(1, data);
+  } catch (error) {
+    if (wasEmpty && fs.fstatSync(1).size > 0) fs.ftruncateSync(1);
+    throw error;
+  }
+}
+
+async function writeStandardOutput(data: Uint8Array | string): Promise<void> {
+  const target = fs.fstatSync(1);
+  if (target.isFile()) return writeRedirected(data, target.size === 0);
   return new Promise((resolve, reject) => {
     process.stdout.once('error', reject);
     process.stdout.write(data, (error) => (error ? reject(error) : resolve()));

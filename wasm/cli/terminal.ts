@@ -1,15 +1,14 @@
 /** What the program says on standard error, and how a trace's text is made safe to show. */
 import { getSystemErrorMap } from 'node:util';
+import { CONTROLS } from '../api/controls.ts';
 import { messageOf } from '../api/error.ts';
 import type { Progress } from '../api/trace.ts';
 
-/** Controls, line separators and the marks that reorder text. */
-const HARMFUL = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 const REDRAW_MS = 100;
 
 /** Spells out what a terminal would act on, in a way that is also valid within a JSON string. */
 export function harmless(text: string): string {
-  return text.replace(HARMFUL, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(CONTROLS, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** "no such file or directory", without Node's code, system call and path. */

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useCallback, useEffect } from 'preact/hooks';
+import { inReadingOrder } from '../reading-order.ts';
 import { ArrivalBar } from '../share/arrival-bar.tsx';
 import type { Workspace } from '../state/workspace.ts';
 import { DropTarget, PickButton } from './file-input.tsx';
@@ -75,7 +76,7 @@ export function App({ workspace }: Props): JSX.Element {
     [workspace],
   );
   useEffect(() => {
-    document.title = run ? `${run.file.name} – tracedrop` : 'tracedrop';
+    document.title = run ? `${inReadingOrder(run.file.name)} – tracedrop` : 'tracedrop';
   }, [run]);
   return (
     <>

@@ -1,13 +1,10 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { saveFile } from '../browser.ts';
 import { counted, formatShare } from '../format.ts';
 import { exportOf } from '../state/export.ts';
 import { describeMeasure, measureOf } from '../state/measures.ts';
-import { symbolsOf } from '../state/symbols.ts';
 import type { ViewProps } from '../views/registry.ts';
 import { CopyButton } from './copy-button.tsx';
-import { Icon } from './icon.tsx';
+import { DownloadButton } from './download-button.tsx';
 import { UnnamedShare } from './symbol-status.tsx';
 
 function describeContents({ run, overview }: ViewProps): string {
@@ -22,21 +19,7 @@ function describeContents({ run, overview }: ViewProps): string {
 export function ExportBar(props: ViewProps): JSX.Element {
   const { workspace, run, overview } = props;
   const { fileName, command, nothingTicked } = exportOf(run);
-  const [busy, setBusy] = useState(false);
   const included = overview.processes.filter((process) => run.includes(process)).length;
-  const activity = symbolsOf(run).searching.value ? 'Finding symbols…' : 'Exporting…';
-
-  const download = async (): Promise<void> => {
-    if (busy) return;
-    workspace.notices.clear();
-    setBusy(true);
-    try {
-      saveFile(fileName.peek(), await run.pprof());
-    } catch (error) {
-      run.report(error);
-    }
-    setBusy(false);
-  };
 
   return (
     <section class="export-bar" aria-label="Export">
@@ -61,16 +44,12 @@ export function ExportBar(props: ViewProps): JSX.Element {
         />
         {command.value && <CopyButton text={command.value} what="the command line" />}
       </div>
-      <button
-        type="button"
-        class="primary"
-        aria-busy={busy}
-        disabled={nothingTicked.value || run.phase.value.name !== 'ready'}
-        onClick={download}
-      >
-        <Icon name="download" />
-        {busy ? activity : 'Download pprof'}
-      </button>
+      <DownloadButton
+        run={run}
+        label="Download pprof"
+        fileName={fileName.value}
+        onStart={() => workspace.notices.clear()}
+      />
     </section>
   );
 }

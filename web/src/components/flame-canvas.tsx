@@ -1,6 +1,7 @@
 // biome-ignore-all lint/a11y/noNoninteractiveTabindex: an application takes the focus and the keys.
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { inReadingOrder } from '../reading-order.ts';
 import { fittedLabel } from './flame-labels.ts';
 import { type FlameBox, FlameLayout } from './flame-layout.ts';
 import '../styles/flame-canvas.css';
@@ -111,7 +112,7 @@ export function FlameCanvas<Box extends FlameBox>(props: FlameCanvasProps<Box>):
       pen.globalAlpha = 1;
       pen.fillStyle = color;
       const text = fittedLabel(
-        box.label,
+        inReadingOrder(box.label),
         size - 2 * TEXT_INSET,
         (part) => pen.measureText(part).width,
       );

@@ -47,18 +47,16 @@ function Tabs({ views, current, onPick }: TabsProps): JSX.Element {
   );
 }
 
-function Trouble({ run }: { run: Run }): JSX.Element | null {
+/** What keeps a run's figures from being current. Where two runs are on show, each `isNamed`. */
+function Trouble({ run, isNamed }: { run: Run; isNamed: boolean }): JSX.Element | null {
   const phase = run.phase.value;
+  const name = isNamed && `${run.file.name}: `;
+  if (phase.name === 'reading') return <Progress run={run} onCancel={() => run.cancelReading()} />;
   if (phase.name === 'crashed') {
-    const reread = (): Promise<void> =>
-      run.reread().catch((error: unknown) => {
-        run.report(error);
-        run.phase.value = phase;
-      });
     return (
       <Message kind="error">
-        The trace reader stopped unexpectedly ({phase.cause}). Your tags and options are kept.{' '}
-        <button type="button" onClick={reread}>
+        {name}The trace reader stopped unexpectedly ({phase.cause}). Your tags and options are kept.{' '}
+        <button type="button" onClick={() => run.reread()}>
           Read the trace again
         </button>
       </Message>
@@ -66,7 +64,10 @@ function Trouble({ run }: { run: Run }): JSX.Element | null {
   }
   const error = run.optionError.value;
   return error ? (
-    <Message kind="error">{error} The figures are those of the last valid options.</Message>
+    <Message kind="error">
+      {name}
+      {error} The figures are those of the last valid options.
+    </Message>
   ) : null;
 }
 
@@ -84,8 +85,9 @@ export function RunScreen(props: ViewProps): JSX.Element {
   };
   return (
     <>
-      <Progress run={run} />
-      <Trouble run={run} />
+      {(isOfOne ? [run] : workspace.runs.value).map((each) => (
+        <Trouble key={each.id} run={each} isNamed={!isOfOne} />
+      ))}
       <div class="view-bar">
         <Tabs
           views={views}

@@ -39,7 +39,9 @@ function factsOf(overview: Overview, file: File): Fact[] {
 
 /** What the trace can tell, then its facts, then what is wrong with it. */
 export function TraceSummary({ workspace, run, overview }: ViewProps): JSX.Element {
-  const warnings = [...overview.warnings, ...overview.optionWarnings];
+  const warnings = [...overview.warnings, ...overview.optionWarnings].filter(
+    (warning) => warning !== overview.filterNote,
+  );
   if (run.tagWarning.value) warnings.push(run.tagWarning.value);
   return (
     <section class="summary" aria-label="About this trace">

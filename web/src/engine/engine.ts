@@ -7,6 +7,9 @@ import type { Calls, Reply, Request } from './protocol.ts';
 /** The worker is gone: closed on purpose, or dead, which `onDeath` has reported. */
 export class EngineStopped extends Error {}
 
+/** The call's signal ended it. */
+export class Cancelled extends Error {}
+
 type OnProgress = (fraction: number, detail?: string) => void;
 
 interface Pending {
@@ -43,8 +46,13 @@ export class Engine {
     signal?: AbortSignal,
   ): Promise<Calls[Name]['result']> {
     await this.#started;
-    signal?.throwIfAborted();
-    return this.#send(call, argument, onProgress, signal);
+    try {
+      signal?.throwIfAborted();
+      return await this.#send(call, argument, onProgress, signal);
+    } catch (error) {
+      if (!signal?.aborted || error instanceof EngineStopped) throw error;
+      throw new Cancelled('It was cancelled.');
+    }
   }
 
   async query<Name extends keyof Queries>(

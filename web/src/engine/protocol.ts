@@ -17,7 +17,7 @@ export interface Calls {
   findInStore: { argument: { root: string; modules: CostedModule[] }; result: SearchOutcome };
   /** `''`: there is no such file. */
   fetchOptional: { argument: { address: string }; result: string };
-  /** Stops a search, which then fails. */
+  /** Stops a search or the reading of a file, which then fails. */
   cancel: { argument: { id: number }; result: undefined };
   aggregate: { argument: { options: Options }; result: Blob };
   compare: { argument: { before: Blob; after: Blob }; result: undefined };

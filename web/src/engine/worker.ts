@@ -29,11 +29,11 @@ const handlers: Handlers = {
     trace = await Trace.create(module, { memoryBudget });
   },
   identify: ({ file }) => trace.identify(blobSource(file)),
-  async add({ file, part = {} }, report): Promise<undefined> {
+  async add({ file, part = {} }, report, signal): Promise<undefined> {
     const passes = Object.keys(part).length > 0 ? PASSES_FOR_A_PART : 1;
     const onProgress = ({ done, pass = 1 }: Progress): void =>
       report((pass - 1 + done / file.size) / passes);
-    await inTurn(trace, () => trace.add(blobSource(file), { options: part, onProgress }));
+    await inTurn(trace, () => trace.add(blobSource(file), { options: part, onProgress, signal }));
   },
   survey: ({ file }, report) =>
     trace.survey([blobSource(file)], { onProgress: ({ done }) => report(done / file.size) }),
@@ -85,9 +85,8 @@ async function answer<Name extends keyof Calls>({
 
 let queue = Promise.resolve();
 self.onmessage = ({ data }: MessageEvent<Request>): void => {
+  running.set(data.id, new AbortController());
   if (data.call === 'cancel') void answer(data);
-  else if (IN_BACKGROUND.includes(data.call)) {
-    running.set(data.id, new AbortController());
-    queue = queue.then(() => void answer(data));
-  } else queue = queue.then(() => answer(data));
+  else if (IN_BACKGROUND.includes(data.call)) queue = queue.then(() => void answer(data));
+  else queue = queue.then(() => answer(data));
 };

@@ -26,7 +26,7 @@ const SET_ELSEWHERE: ReadonlySet<keyof Options> = new Set([
 const SHELL_NAMES: Record<Shell, string> = {
   posix: 'sh, bash, zsh',
   windows: 'cmd.exe',
-  powershell: 'PowerShell',
+  powershell: 'PowerShell 7.3+',
 };
 
 /** Why an option cannot be turned on now. */
@@ -101,7 +101,7 @@ function OptionField({ spec, ...props }: ViewProps & { spec: OptionSpec }): JSX.
       </label>
       {control()}
       <p id={`${id}-help`} class="muted">
-        {obstacle ?? spec.help}
+        {obstacle ?? spec.help} {spec.name === 'processFilter' && props.overview.filterNote}
       </p>
     </div>
   );

@@ -145,6 +145,11 @@ export function SaveSection({ workspace, run }: ViewProps): JSX.Element {
       <button type="button" aria-busy={prepared === 'busy'} onClick={() => setPrepared('busy')}>
         {prepared === 'busy' ? 'Preparing…' : 'Save as HTML…'}
       </button>
+      {prepared === 'busy' && (
+        <button type="button" onClick={() => setPrepared(null)}>
+          Cancel
+        </button>
+      )}
       {prepared instanceof Error && <Message kind="error">{prepared.message}</Message>}
       {prepared && typeof prepared === 'object' && 'page' in prepared && (
         <section class="share-contents" aria-label="What the file contains" ref={reveal}>

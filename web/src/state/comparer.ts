@@ -7,7 +7,7 @@ import type {
   TableOptions,
 } from '../../../wasm/api/comparison-types.ts';
 import type { Overview, Tag } from '../../../wasm/api/types.ts';
-import { Engine } from '../engine/engine.ts';
+import { Engine, EngineStopped } from '../engine/engine.ts';
 import type { Run } from './run.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -84,13 +84,18 @@ export class Comparer {
     ask: (engine: Engine, frames: CompareOptions) => Promise<Answer>,
     wanted?: AbortSignal,
   ): Promise<Answer> {
-    const answer = this.#queue.then(async () => {
+    const attempt = async (): Promise<Answer> => {
       wanted?.throwIfAborted();
       const engine = await this.#load();
       return ask(engine, {
         beforeFrames: framesOf(this.before),
         afterFrames: framesOf(this.after),
       });
+    };
+    // This worker holds nothing that a new one cannot be given again.
+    const answer = this.#queue.then(attempt).catch((error: unknown) => {
+      if (error instanceof EngineStopped) return attempt();
+      throw error;
     });
     this.waiting.value++;
     this.#queue = answer.catch(() => {}).then(() => this.waiting.value--);

@@ -9,7 +9,7 @@ import type {
   Queries,
   Tag,
 } from '../../../wasm/api/types.ts';
-import { Engine, EngineStopped } from '../engine/engine.ts';
+import { Cancelled, Engine, EngineStopped } from '../engine/engine.ts';
 import type { Notices } from './notices.ts';
 import { fingerprintOf, loadTags, newerTagsWarning, saveTags } from './saved-tags.ts';
 import { symbolsOf } from './symbols.ts';
@@ -73,6 +73,7 @@ export class Run {
   #engine: Engine;
   /** Files are read one after another, in the order given. */
   #reading: Promise<unknown> = Promise.resolve();
+  #stopReading = new AbortController();
   #refreshing: Promise<void> | null = null;
   #stale = false;
   #threadsKey: string | null = null;
@@ -98,17 +99,34 @@ export class Run {
   }
 
   /** Starts again in a new worker, with the same options and tags. */
-  reread(): Promise<void> {
+  async reread(): Promise<void> {
     const companions = this.companions.peek();
+    const phase = this.phase.peek();
     this.#engine.close();
     this.#engine = new Engine();
     this.companions.value = [];
-    return this.read(companions);
+    try {
+      await this.read(companions);
+    } catch (error) {
+      this.#engine.close();
+      this.companions.value = companions;
+      this.phase.value = phase;
+      this.#reportReading(error, this.file);
+    }
+  }
+
+  /** Stops the file being read, and those that wait for it. What was read before stays. */
+  cancelReading(): void {
+    this.#stopReading.abort();
+    this.#stopReading = new AbortController();
   }
 
   /** Adds notes or symbols, and answers with those that were read. The others leave a notice, unless `optional`. */
   add(files: readonly File[], optional: readonly File[] = []): Promise<File[]> {
-    const added = this.#reading.then(() => this.#readCompanions(files, optional));
+    if (this.phase.peek().name === 'crashed')
+      return Promise.reject(new Error(`Read ${this.file.name} again before adding files to it.`));
+    const { signal: stop } = this.#stopReading;
+    const added = this.#reading.then(() => this.#readCompanions(files, optional, stop));
     this.#reading = added;
     return added;
   }
@@ -136,9 +154,16 @@ export class Run {
   }
 
   /** Waits for the search for symbols, which the user can cancel. */
-  async pprof(): Promise<Blob> {
+  async pprof(stop?: AbortSignal): Promise<Blob> {
     await symbolsOf(this).settled();
-    return this.#engine.call('pprof', { options: this.options.peek() });
+    const profile = await this.#engine.call(
+      'pprof',
+      { options: this.options.peek() },
+      undefined,
+      stop,
+    );
+    stop?.throwIfAborted();
+    return profile;
   }
 
   /** What a comparison needs of this run. Its tags go with each query instead. */
@@ -205,16 +230,21 @@ export class Run {
     if (!(error instanceof EngineStopped)) this.#notices.show('error', prefix + messageOf(error));
   }
 
-  async #readFile(file: File, part?: Part): Promise<void> {
+  #reportReading(error: unknown, file: File): void {
+    if (error instanceof Cancelled) this.#notices.show('info', `Stopped reading ${file.name}.`);
+    else this.report(error, `${file.name}: `);
+  }
+
+  async #readFile(file: File, stop: AbortSignal, part?: Part): Promise<void> {
     const show = (fraction: number): void => {
       this.phase.value = { name: 'reading', fileName: file.name, fraction };
     };
     show(0);
-    await this.#engine.call('add', { file, part }, show);
+    await this.#engine.call('add', { file, part }, show, stop);
   }
 
   async #readTrace(): Promise<void> {
-    await this.#readFile(this.file, partOf(this.options.peek()));
+    await this.#readFile(this.file, this.#stopReading.signal, partOf(this.options.peek()));
     if (this.fingerprint) return;
     this.fingerprint = await fingerprintOf(this.file);
     this.tagWarning.value = newerTagsWarning(this.fingerprint);
@@ -222,15 +252,19 @@ export class Run {
     if (tags.length > 0) this.options.value = { ...this.options.peek(), tags };
   }
 
-  async #readCompanions(files: readonly File[], optional: readonly File[]): Promise<File[]> {
+  async #readCompanions(
+    files: readonly File[],
+    optional: readonly File[],
+    stop: AbortSignal,
+  ): Promise<File[]> {
     const added: File[] = [];
     for (const file of files) {
       try {
-        await this.#readFile(file);
+        await this.#readFile(file, stop);
         added.push(file);
       } catch (error) {
         if (error instanceof EngineStopped) throw error;
-        if (!optional.includes(file)) this.report(error, `${file.name}: `);
+        if (!optional.includes(file)) this.#reportReading(error, file);
       }
     }
     this.companions.value = [...this.companions.peek(), ...added];

@@ -176,8 +176,6 @@ export function CompareView(props: ViewProps): JSX.Element {
   const { workspace } = props;
   const [before, after] = workspace.runs.value;
   if (!before || !after) return <Invitation {...props} />;
-  // The page already speaks of the current run's options.
-  const other = props.run === before ? after : before;
   return (
     <>
       <div class="compare-sides">
@@ -187,11 +185,6 @@ export function CompareView(props: ViewProps): JSX.Element {
         </button>
         <Side key={after.id} workspace={workspace} run={after} title="After" />
       </div>
-      {other.optionError.value && (
-        <Message kind="error">
-          {other.file.name}: {other.optionError.value}
-        </Message>
-      )}
       <Outcome key={`${before.id} ${after.id}`} comparer={Comparer.of(workspace, before, after)} />
     </>
   );

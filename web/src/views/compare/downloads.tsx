@@ -1,14 +1,11 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { quoted } from '../../../../wasm/api/command-line.ts';
 import type { ComparedFacts } from '../../../../wasm/api/comparison-types.ts';
-import { saveFile } from '../../browser.ts';
 import { CopyButton } from '../../components/copy-button.tsx';
-import { Icon } from '../../components/icon.tsx';
+import { DownloadButton } from '../../components/download-button.tsx';
 import { formatDuration } from '../../format.ts';
 import type { Comparer } from '../../state/comparer.ts';
 import { exportOf, shell } from '../../state/export.ts';
-import type { Run } from '../../state/run.ts';
 
 interface DownloadsProps {
   comparer: Comparer;
@@ -22,25 +19,6 @@ function fileNamesOf({ before, after }: Comparer): [string, string] {
   const first = exportOf(before).fileName.value;
   const second = exportOf(after).fileName.value;
   return first === second ? [`before-${first}`, `after-${second}`] : [first, second];
-}
-
-function Download({ run, side, name }: { run: Run; side: string; name: string }): JSX.Element {
-  const [busy, setBusy] = useState(false);
-  const download = async (): Promise<void> => {
-    if (busy) return;
-    setBusy(true);
-    await run.pprof().then(
-      (profile) => saveFile(name, profile),
-      (error: unknown) => run.report(error),
-    );
-    setBusy(false);
-  };
-  return (
-    <button type="button" class="primary" title={name} aria-busy={busy} onClick={download}>
-      <Icon name="download" />
-      {busy ? 'Exporting…' : `Download ${side}`}
-    </button>
-  );
 }
 
 function LengthNote({
@@ -104,8 +82,8 @@ export function Downloads(props: DownloadsProps): JSX.Element {
         />
         <CopyButton text={command} what="the diff command" />
       </div>
-      <Download run={before} side="before" name={names[0]} />
-      <Download run={after} side="after" name={names[1]} />
+      <DownloadButton run={before} label="Download before" fileName={names[0]} />
+      <DownloadButton run={after} label="Download after" fileName={names[1]} />
     </section>
   );
 }
