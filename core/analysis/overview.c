@@ -158,7 +158,7 @@ void overview_free(Overview *overview) {
   VEC_FREE(context, &overview->process_order);
   VEC_FREE(context, &overview->thread_order);
   VEC_FREE(context, &overview->option_warnings);
-  map_free(context, &overview->first_with_pid);
+  map_free(context, &overview->process_by_key);
   pool_free(context, &overview->strings);
   buffer_free(&overview->scratch);
 }

@@ -50,7 +50,7 @@ typedef struct {
   VEC(Bytes) option_warnings;
   Bytes filter_note; /* The one of them that says the default filter gave way, or empty. */
 
-  Map first_with_pid;
+  Map process_by_key; /* By how many held the pid before, and the pid. */
   StringPool strings;
   Buffer scratch;
 } Overview;

@@ -12,24 +12,23 @@ static void number_lifetimes(Overview *overview) {
   uint32_t count = overview->trace->processes.count;
   for (ProcessId id = count - 1; id; id--) {
     views[id].key.pid = process_pid(trace_process(overview->trace, id));
-    views[id].next_with_pid = map_get(&overview->first_with_pid, views[id].key.pid);
-    map_set(overview->context, &overview->first_with_pid, views[id].key.pid, id);
+    views[id].next_with_pid = map_get(&overview->process_by_key, views[id].key.pid);
+    map_set(overview->context, &overview->process_by_key, views[id].key.pid, id);
   }
   for (ProcessId id = 1; id < count; id++) {
     if (!views[id].next_with_pid) continue;
     views[id].key.lifetime = MAX(views[id].key.lifetime, 1);
-    views[views[id].next_with_pid].key.lifetime = views[id].key.lifetime + 1;
+    ProcessKey *next = &views[views[id].next_with_pid].key;
+    next->lifetime = views[id].key.lifetime + 1;
+    map_set(overview->context, &overview->process_by_key, pack_ids(next->lifetime - 1, next->pid),
+            views[id].next_with_pid);
   }
 }
 
 /* The next process that `key` names after `previous`, which is 0 at first; or 0. */
 static ProcessId next_named(const Overview *overview, ProcessKey key, ProcessId previous) {
-  const ProcessView *views = overview->processes;
-  ProcessId id =
-      previous ? views[previous].next_with_pid : map_get(&overview->first_with_pid, key.pid);
-  while (id && key.lifetime && key.lifetime != MAX(views[id].key.lifetime, 1))
-    id = views[id].next_with_pid;
-  return id;
+  if (previous) return key.lifetime ? 0 : overview->processes[previous].next_with_pid;
+  return map_get(&overview->process_by_key, pack_ids(MAX(key.lifetime, 1) - 1, key.pid));
 }
 
 static void apply_tags(Overview *overview) {

@@ -6,6 +6,7 @@ enum {
   LIMIT_STACK_DEPTH = 16384,
   LIMIT_STRING_SIZE = 65536,
   LIMIT_RECORD_SIZE = 256 << 20, /* One buffer, block or packet, which is held whole. */
+  LIMIT_LINE_SIZE = 1 << 20,     /* Of a symbol file. */
   LIMIT_NOTES_SIZE = 16 << 20,
   LIMIT_NESTING = 4,   /* Containers within containers. */
   LIMIT_IDS = 1 << 28, /* Rows of any one table. Leaves bits free in an id. */

@@ -92,6 +92,17 @@ bool is_8_bit_text(Bytes bytes) {
   return true;
 }
 
+Bytes text_outline(Bytes head, TextOutline *outline) {
+  TextEncoding encoding = text_encoding(&head);
+  if (encoding == TEXT_8_BIT) return head;
+  size_t size = MIN(head.size / 2, sizeof outline->bytes);
+  for (size_t i = 0; i < size; i++) {
+    uint32_t unit = unit_at(head, 2 * i, encoding);
+    outline->bytes[i] = unit < 0x80 ? (uint8_t)unit : '?';
+  }
+  return (Bytes){outline->bytes, size};
+}
+
 void utf8_append_file(Buffer *out, Bytes file) {
   TextEncoding encoding = text_encoding(&file);
   if (encoding == TEXT_8_BIT) {

@@ -16,6 +16,14 @@ void utf8_append_utf16(Buffer *out, Bytes units, TextEncoding encoding);
 TextEncoding text_encoding(Bytes *text);
 /* Whether it has no control characters but white space and escapes, in any 8-bit encoding. */
 bool is_8_bit_text(Bytes bytes);
+
+typedef struct {
+  uint8_t bytes[8192];
+} TextOutline;
+
+/* The start of a file as 8-bit text without a byte order mark, for telling what it is. UTF-16 is
+ * narrowed into `outline`, with '?' for all but ASCII. */
+Bytes text_outline(Bytes head, TextOutline *outline);
 /* A whole text file, in any of these encodings. */
 void utf8_append_file(Buffer *out, Bytes file);
 

@@ -1,4 +1,4 @@
-/* Reads a pasted list of PID:TAG lines. */
+/* Reads a list of PID:TAG lines, pasted or from a file. */
 #include "base/unicode.h"
 #include "export/queries.h"
 
@@ -31,10 +31,20 @@ static void put_lines(JsonWriter *json, Bytes text, bool tags, Buffer *key) {
   json_end_array(json);
 }
 
+static void append_unhexed(Buffer *out, Bytes hex) {
+  for (uint64_t byte; hex.size; hex = bytes_from(hex, 2)) {
+    Bytes pair = bytes_first(hex, 2);
+    if (bytes_hex(&pair, &byte)) buffer_append_byte(out, (uint8_t)byte);
+  }
+}
+
 void query_parse_tags(const Trace *trace, Options *options, Output *output) {
   Buffer text = {.context = trace->context};
   Buffer key = {.context = trace->context};
-  utf8_append_file(&text, option_text(options, "text", NO_BYTES));
+  Buffer file = {.context = trace->context};
+  append_unhexed(&file, option_text(options, "fileInHex", NO_BYTES));
+  utf8_append_file(&text, option_text(options, "text", buffer_bytes(&file)));
+  buffer_free(&file);
   JsonWriter json = {output, false};
   json_begin_object(&json, NULL);
   put_lines(&json, buffer_bytes(&text), true, &key);

@@ -20,7 +20,7 @@ FileType file_type(Bytes head) {
   if (zip_sniff(head)) return FILE_ZIP;
   if (cabinet_sniff(head)) return FILE_CABINET;
   if (foreign_file_problem(head)) return FILE_OTHER;
-  if (symbol_reader_for(head)) return FILE_SYMBOLS;
+  if (symbol_format_of(head).reader) return FILE_SYMBOLS;
   if (importer_for(head)) return FILE_TRACE;
   return is_text(head) ? FILE_NOTES : FILE_OTHER;
 }

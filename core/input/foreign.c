@@ -19,14 +19,15 @@ static const struct {
                "7zXZ"),
      "is packed with xz. " UNPACK_IT},
     {SIGNATURE(0, "BZh"), "is packed with bzip2. " UNPACK_IT},
+    {SIGNATURE(0, "\x28\xb5\x2f\xfd"), "is packed with zstd. " UNPACK_IT},
+    {SIGNATURE(0, "\x04\x22\x4d\x18"), "is packed with LZ4. " UNPACK_IT},
     {SIGNATURE(257, "ustar"), "is a tar archive. " UNPACK_IT},
     {SIGNATURE(0, "\xd0\xcf\x11\xe0"),
      "is an OLE compound file, as an older .diagsession is. Unpack it with Visual Studio's "
      "\"VSDiagnostics expandDiagSession\" and open the .etl inside."},
     {SIGNATURE(4, "!FastSerialization.1"),
      "is an .etlx or .netperf file. Open the .etl or .nettrace that an .etlx was made from; in "
-     "place "
-     "of .netperf, record with a current dotnet-trace."},
+     "place of .netperf, record with a current dotnet-trace."},
     {SIGNATURE(0, "SIMPLEPERF"),
      "is simpleperf's protobuf report. Open the perf.data that it was made from."},
     {SIGNATURE(0, "BSJB"),
@@ -37,8 +38,6 @@ static const struct {
     {SIGNATURE(0, "Microsoft C/C++ program database 2"),
      "is a PDB of version 2, from before 2002, which tracedrop does not read."},
     {SIGNATURE(0, "MZ\x90\0"), "is a Windows program or library. Its symbols are in its PDB."},
-    {SIGNATURE(0, "version https://git-lfs"),
-     "is a Git LFS pointer, not the file that it stands for. Run \"git lfs pull\"."},
 };
 
 /* A sample's first line has "SECONDS.MICROSECONDS:" after a name and an id, then "EVENT:". */
@@ -61,10 +60,24 @@ static bool is_perf_script_line(Bytes line) {
   return false;
 }
 
+static bool is_perf_script(Bytes text) {
+  Bytes first = bytes_line(&text);
+  return is_perf_script_line(first) ||
+         (bytes_is(first, "# ========") && bytes_starts(text, BYTES("# captured on")));
+}
+
 static const char *text_problem(Bytes text) {
-  Bytes lines = text;
-  if (bytes_starts(text, BYTES("# ========\n# captured on")) ||
-      is_perf_script_line(bytes_line(&lines))) {
+  if (bytes_starts(text, BYTES("version https://git-lfs")))
+    return "is a Git LFS pointer, not the file that it stands for. Run \"git lfs pull\".";
+  if (bytes_starts(text, BYTES("# tracer:")) || bytes_starts(text, BYTES("TRACE:"))) {
+    return "is ftrace's or systrace's text. Record with Perfetto instead, which writes the same "
+           "events in its protobuf format.";
+  }
+  if (bytes_starts(text, BYTES("<")) && bytes_contains(text, BYTES("<Error>"))) {
+    return "is a server's error message, saved in place of the trace. Download the trace again "
+           "while signed in.";
+  }
+  if (is_perf_script(text)) {
     return "is the text that \"perf script\" prints. Open the perf.data that it was made from, "
            "together with the binaries for their names.";
   }
@@ -87,10 +100,12 @@ static const char *text_problem(Bytes text) {
 }
 
 const char *foreign_file_problem(Bytes head) {
-  if (head.size == 0) return "is empty. Copy or record it again.";
+  TextOutline outline;
+  Bytes text = bytes_trim(text_outline(head, &outline));
+  if (!text.size && head.size < sizeof outline) return "is empty. Copy or record it again.";
   for (size_t i = 0; i < COUNT_OF(signatures); i++) {
     Bytes magic = {(const uint8_t *)signatures[i].magic, signatures[i].size};
     if (bytes_starts(bytes_from(head, signatures[i].at), magic)) return signatures[i].problem;
   }
-  return text_encoding(&head) == TEXT_8_BIT ? text_problem(bytes_trim(head)) : NULL;
+  return text_problem(text);
 }

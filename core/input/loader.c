@@ -6,6 +6,7 @@
 #include "input/foreign.h"
 #include "input/symbol_import.h"
 #include "input/trace_import.h"
+#include "model/expansion.h"
 #include "unpack/cabinet.h"
 #include "unpack/collector.h"
 #include "unpack/gzip.h"
@@ -19,7 +20,6 @@ struct Loader {
   Trace *trace;
   uint64_t size;
   uint64_t offset;
-  uint64_t unpacked_size;
   Stream *root;
   Buffer name;
 
@@ -94,17 +94,17 @@ static Stream *open_trace(Part *part, Bytes head) {
 
 static Stream *open_symbols(Part *part, Bytes head) {
   Loader *loader = part->loader;
-  const SymbolReader *reader = symbol_reader_for(head);
+  SymbolFormat format = symbol_format_of(head);
   Bytes name = buffer_bytes(&part->name);
   if (!loader->had_trace) {
     if (!loader->has_archive) refuse(part, "holds symbols, not a trace. " TRACE_FIRST);
     loader->has_early_symbols = true;
     if (!loader->has_archive || !loader->load_symbols) return NULL;
   }
-  if (part->depth || !reader->advance || loader->size == TD_SIZE_UNKNOWN ||
+  if (part->depth || !format.reader->advance || loader->size == TD_SIZE_UNKNOWN ||
       head.size < TD_HEAD_SIZE)
-    return symbol_import_open(&loader->symbols, reader, name);
-  symbol_import_open_ranges(&loader->symbols, reader, name, loader->size, head);
+    return symbol_import_open(&loader->symbols, format, name, head);
+  symbol_import_open_ranges(&loader->symbols, format, name, loader->size, head);
   return NULL;
 }
 
@@ -135,7 +135,7 @@ static Stream *open_target(Part *part, Bytes head) {
       break;
   }
   const char *problem = foreign_file_problem(head);
-  if (problem && (head.size || !part->in_archive)) refuse(part, problem);
+  if (problem && (bytes_trim(head).size || !part->in_archive)) refuse(part, problem);
   return NULL;
 }
 
@@ -149,19 +149,10 @@ static void route(Part *part) {
   part->held.stream.satisfied = false;
 }
 
-static bool expands_too_far(Loader *loader, size_t size) {
-  loader->unpacked_size += size;
-  if (loader->unpacked_size <= LIMIT_EXPANSION_ALLOWANCE + loader->offset * LIMIT_EXPANSION)
-    return false;
-  return !context_fail(
-      loader->trace->context, TD_BAD_INPUT,
-      "%s unpacks to more than the limit of %d times its size, as no real trace does.",
-      buffer_cstring(&loader->name), LIMIT_EXPANSION);
-}
-
 static void part_write(Stream *stream, Bytes chunk) {
   Part *part = (Part *)stream;
-  if (!context_ok(part->unpacked.context) || expands_too_far(part->loader, chunk.size)) return;
+  if (!context_ok(part->unpacked.context) || !trace_count_unpacked(part->loader->trace, chunk.size))
+    return;
   if (!part->is_routed) {
     size_t held = part->held.buffer.size;
     stream_write(&part->held.stream, chunk);
@@ -216,6 +207,7 @@ Loader *loader_begin(Trace *trace, Bytes name, uint64_t size, bool load_symbols)
                      .load_symbols = load_symbols,
                      .symbols.trace = trace};
   buffer_append(&loader->name, name.size ? bytes_first(name, LONGEST_NAME) : BYTES("The file"));
+  trace->expansion = (Expansion){.file_name = buffer_cstring(&loader->name)};
   loader->root = open_part(loader, buffer_bytes(&loader->name), 0, false);
   return loader;
 }
@@ -239,6 +231,7 @@ void loader_feed(Loader *loader, uint64_t offset, Bytes data) {
   if (offset > loader->offset) return;
   data = bytes_first(bytes_from(data, loader->offset - offset), loader->size - loader->offset);
   loader->offset += data.size;
+  loader->trace->expansion.read = loader->offset;
   stream_write(loader->root, data);
 }
 
@@ -292,6 +285,7 @@ void loader_finish(Loader *loader) {
   symbol_import_commit(&loader->symbols);
   VEC_FREE(context, &loader->notes);
   VEC_FREE(context, &loader->problems);
+  trace->expansion = (Expansion){0};
   buffer_free(&loader->name);
   memory_free(context, loader);
 }

@@ -1,9 +1,10 @@
 #include "input/symbol_import.h"
 
 #include "base/bounds.h"
+#include "base/line_reader.h"
 
 /* What is held beside a trace that is still being read, which has first claim to memory. */
-enum { MOST_HELD = 1 << 30, HELD_SHARE_OF_BUDGET = 4, LONGEST_LINE = 1 << 20 };
+enum { MOST_HELD = 1 << 30, HELD_SHARE_OF_BUDGET = 4 };
 
 struct SymbolFile {
   Stream stream;
@@ -12,7 +13,8 @@ struct SymbolFile {
   void *state; /* The reader's, while it runs. */
   Lookup lookup;
   SparseFile bytes;
-  Buffer line; /* The start of one that has not ended. */
+  LineReader lines;
+  uint32_t title_lines; /* Still to skip. */
   bool is_used;
 };
 
@@ -21,7 +23,7 @@ static void stop(SymbolFile *file) {
   if (file->state) file->reader->destroy(file->state);
   file->state = NULL;
   sparse_free(&file->bytes);
-  buffer_free(&file->line);
+  line_reader_free(&file->lines);
   file->stream.satisfied = true;
 }
 
@@ -42,29 +44,18 @@ static void contain_failure(SymbolFile *file) {
     VEC_PUSH(context, &import->problems, problem);
 }
 
-static void pass_line(SymbolFile *file, Bytes line) {
-  if (bytes_ends(line, BYTES("\r"))) line.size--;
-  file->reader->read_line(file->state, bytes_first(line, LONGEST_LINE));
-}
-
-static void pass_text(SymbolFile *file, Bytes text) {
-  while (text.size && context_ok(file->line.context)) {
-    const uint8_t *end = memchr(text.data, '\n', text.size);
-    Bytes line = end ? bytes_first(text, (size_t)(end - text.data)) : text;
-    text = bytes_from(text, (uint64_t)line.size + 1);
-    if (file->line.size || !end) {
-      buffer_append(&file->line, bytes_first(line, LONGEST_LINE - file->line.size));
-      line = buffer_bytes(&file->line);
-    }
-    if (!end) return;
-    pass_line(file, line);
-    buffer_reset(&file->line);
+static void take_line(void *user, Bytes line) {
+  SymbolFile *file = user;
+  if (file->title_lines) {
+    file->title_lines--;
+  } else {
+    file->reader->read_line(file->state, line);
   }
 }
 
 static void conclude(SymbolFile *file) {
-  Context *context = file->line.context;
-  if (context_ok(context) && file->line.size) pass_line(file, buffer_bytes(&file->line));
+  Context *context = file->bytes.context;
+  line_reader_end(&file->lines);
   if (context_ok(context) && file->reader->finish) file->reader->finish(file->state);
   file->is_used = context_ok(context);
   file->import->used_count += file->is_used;
@@ -72,7 +63,7 @@ static void conclude(SymbolFile *file) {
 }
 
 static void advance(SymbolFile *file) {
-  Context *context = file->line.context;
+  Context *context = file->bytes.context;
   if (context_ok(context)) file->reader->advance(file->state, &file->bytes);
   if (file->bytes.is_overrun && (context_ok(context) || context->code == TD_BAD_INPUT)) {
     /* Whatever the reader made of the zeros that it got, this is the cause. */
@@ -91,9 +82,10 @@ static void read_held(SymbolFile *file) {
     advance(file);
   } else {
     uint8_t chunk[4096];
-    for (uint64_t at = 0; at < file->bytes.size && context_ok(file->line.context);) {
+    for (uint64_t at = 0; at < file->bytes.size && context_ok(file->bytes.context);) {
       size_t size = (size_t)MIN(sizeof chunk, file->bytes.size - at);
-      if (sparse_read(&file->bytes, at, size, chunk)) pass_text(file, (Bytes){chunk, size});
+      if (sparse_read(&file->bytes, at, size, chunk))
+        line_reader_feed(&file->lines, (Bytes){chunk, size});
       at += size;
     }
     conclude(file);
@@ -115,9 +107,9 @@ static void hold_beside_trace(SymbolFile *file, Bytes chunk) {
 
 static void file_write(Stream *stream, Bytes chunk) {
   SymbolFile *file = (SymbolFile *)stream;
-  if (!context_ok(file->line.context)) return;
+  if (!context_ok(file->bytes.context)) return;
   if (file->state) {
-    pass_text(file, chunk);
+    line_reader_feed(&file->lines, chunk);
   } else if (file->import->trace->format) {
     sparse_append(&file->bytes, chunk);
   } else {
@@ -128,7 +120,7 @@ static void file_write(Stream *stream, Bytes chunk) {
 
 static void file_close(Stream *stream) {
   SymbolFile *file = (SymbolFile *)stream;
-  if (stream->satisfied || !context_ok(file->line.context)) return;
+  if (stream->satisfied || !context_ok(file->bytes.context)) return;
   if (file->state) {
     conclude(file);
     contain_failure(file);
@@ -137,7 +129,7 @@ static void file_close(Stream *stream) {
   }
 }
 
-static SymbolFile *add_file(SymbolImport *import, const SymbolReader *reader, Bytes name) {
+static SymbolFile *add_file(SymbolImport *import, SymbolFormat format, Bytes name, Bytes head) {
   Trace *trace = import->trace;
   SymbolFile *file = NEW(trace->context, SymbolFile, 1);
   if (!file || !VEC_PUSH(trace->context, &import->files, file)) {
@@ -147,30 +139,31 @@ static SymbolFile *add_file(SymbolImport *import, const SymbolReader *reader, By
   *file = (SymbolFile){
       .stream = {file_write, file_close, false},
       .import = import,
-      .reader = reader,
+      .reader = format.reader,
       .lookup = {.trace = trace, .file_name = trace_string(trace, path_base_name(name))},
       .bytes.context = trace->context,
-      .line.context = trace->context};
+      .lines = line_reader_for(trace->context, head, take_line, file),
+      .title_lines = format.title_lines};
   return file;
 }
 
-Stream *symbol_import_open(SymbolImport *import, const SymbolReader *reader, Bytes name) {
-  SymbolFile *file = add_file(import, reader, name);
+Stream *symbol_import_open(SymbolImport *import, SymbolFormat format, Bytes name, Bytes head) {
+  SymbolFile *file = add_file(import, format, name, head);
   if (!file) return NULL;
-  if (import->trace->format && reader->read_line) {
-    file->state = reader->begin(&file->lookup);
+  if (import->trace->format && format.reader->read_line) {
+    file->state = format.reader->begin(&file->lookup);
     contain_failure(file);
   }
   return &file->stream;
 }
 
-void symbol_import_open_ranges(SymbolImport *import, const SymbolReader *reader, Bytes name,
-                               uint64_t size, Bytes head) {
-  SymbolFile *file = import->by_ranges = add_file(import, reader, name);
+void symbol_import_open_ranges(SymbolImport *import, SymbolFormat format, Bytes name, uint64_t size,
+                               Bytes head) {
+  SymbolFile *file = import->by_ranges = add_file(import, format, name, head);
   if (!file) return;
   sparse_append(&file->bytes, head);
   file->bytes.size = size;
-  file->state = reader->begin(&file->lookup);
+  file->state = format.reader->begin(&file->lookup);
   advance(file);
   contain_failure(file);
 }

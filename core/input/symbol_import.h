@@ -20,11 +20,11 @@ typedef struct {
 } SymbolImport;
 
 /* A stream for one file, or NULL. Before the trace is complete, the file is held until it is. */
-Stream *symbol_import_open(SymbolImport *import, const SymbolReader *reader, Bytes name);
+Stream *symbol_import_open(SymbolImport *import, SymbolFormat format, Bytes name, Bytes head);
 
 /* Reads a binary file by ranges in place of a stream. `head` is its start. */
-void symbol_import_open_ranges(SymbolImport *import, const SymbolReader *reader, Bytes name,
-                               uint64_t size, Bytes head);
+void symbol_import_open_ranges(SymbolImport *import, SymbolFormat format, Bytes name, uint64_t size,
+                               Bytes head);
 size_t symbol_import_wanted(const SymbolImport *import, TdRange *ranges, size_t most);
 void symbol_import_feed(SymbolImport *import, uint64_t offset, Bytes data);
 

@@ -55,6 +55,7 @@ StringId trace_string(Trace *trace, Bytes text) {
   if (text.size > LIMIT_STRING_SIZE) {
     trace_count_loss(trace, &long_strings, 1);
     text.size = LIMIT_STRING_SIZE;
+    for (int i = 0; i < 3 && (text.data[text.size] & 0xc0) == 0x80; i++) text.size--; /* UTF-8. */
   }
   if (utf8_is_valid(text)) return pool_intern(trace->context, &trace->strings, text);
   Buffer repaired = {.context = trace->context};

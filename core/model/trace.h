@@ -221,6 +221,12 @@ typedef struct {
   bool is_unsplit, has_process_ids, has_thread_ids, has_inlined_functions, has_stand_ins;
 } Summed;
 
+/* Of the file being read. */
+typedef struct {
+  const char *file_name;
+  uint64_t read, unpacked;
+} Expansion;
+
 typedef struct {
   Context *context;
   const Format *format;
@@ -233,6 +239,7 @@ typedef struct {
   bool is_partial;        /* The file was cut short or damaged. Set before the importer finishes. */
   struct Load *load;      /* NULL: all of the file is loaded. */
   bool is_loaded_in_part; /* Or it is our pprof of a trace that was. */
+  Expansion expansion;
 
   StringPool strings;
   Column processes, threads, frames, lines;

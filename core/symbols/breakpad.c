@@ -59,8 +59,7 @@ static bool decimal_field(Bytes *line, uint64_t *value) {
   return bytes_decimal(line, value) && (line->size == 0 || take_word(line, BYTES(" ")));
 }
 
-static bool sniff(Bytes head) {
-  Bytes line = bytes_line(&head);
+static bool sniff(Bytes line) {
   if (!take_word(&line, BYTES("MODULE "))) return false;
   bytes_split(&line, ' ');
   bytes_split(&line, ' ');

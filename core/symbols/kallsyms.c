@@ -21,12 +21,9 @@ typedef struct {
   Buffer names;
 } Kallsyms;
 
-/* A perf map's size can look like a symbol's type, but hardly on every line. */
-static bool sniff(Bytes head) {
+static bool sniff(Bytes text) {
   KallsymsLine line;
-  if (!kallsyms_parse_line(bytes_line(&head), &line)) return false;
-  Bytes second = bytes_line(&head);
-  return !head.size || kallsyms_parse_line(second, &line);
+  return kallsyms_parse_line(text, &line);
 }
 
 static void *begin(Lookup *lookup) {

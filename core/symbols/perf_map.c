@@ -25,13 +25,12 @@ static bool parse_line(Bytes line, uint64_t *start, uint64_t *size, Bytes *name)
   return name->size > 0;
 }
 
-/* Lines of numbers are common enough, so the first must also have a likely address. */
-static bool sniff(Bytes head) {
+/* Lines of numbers are common enough, so the address must also be a likely one. */
+static bool sniff(Bytes line) {
   uint64_t start;
   uint64_t size;
   Bytes name;
-  return parse_line(bytes_line(&head), &start, &size, &name) && start >= 0x100000 &&
-         size <= UINT32_MAX;
+  return parse_line(line, &start, &size, &name) && start >= 0x100000 && size <= UINT32_MAX;
 }
 
 /* 0 if the name does not tell. */
@@ -80,7 +79,7 @@ static void read_line(void *reader, Bytes line) {
   uint64_t size;
   Bytes name;
   if (!parse_line(line, &start, &size, &name)) {
-    map->bad_lines += line.size > 0;
+    map->bad_lines++;
     return;
   }
   uint32_t first = lookup_first_from(lookup, start);

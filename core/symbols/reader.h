@@ -9,12 +9,13 @@
 #include "symbols/sparse_file.h"
 
 typedef struct {
-  /* `head` is the first TD_HEAD_SIZE bytes, or all of a smaller file. */
+  /* `head` is the first TD_HEAD_SIZE bytes, or all of a smaller file. A text format is given one
+   * line, and says whether a file could begin with it. */
   bool (*sniff)(Bytes head);
   /* A reader, or NULL after failing the context. */
   void *(*begin)(Lookup *lookup);
 
-  /* A reader has one of these two. A text format takes each line in turn, without its ending. */
+  /* A reader has one of these two. A text format takes each line that is not blank, in turn. */
   void (*read_line)(void *reader, Bytes line);
   /* A binary format goes as far as the bytes at hand allow. It is called again when those that it
    * missed have come, and is done when it has missed none. */
@@ -25,7 +26,11 @@ typedef struct {
   void (*destroy)(void *reader);
 } SymbolReader;
 
-/* The reader for a file that begins with `head`, or NULL. */
-const SymbolReader *symbol_reader_for(Bytes head);
+typedef struct {
+  const SymbolReader *reader; /* NULL: it is no symbol file. */
+  uint32_t title_lines;       /* Those that someone put before the first record. */
+} SymbolFormat;
+
+SymbolFormat symbol_format_of(Bytes head);
 
 #endif

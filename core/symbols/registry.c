@@ -1,3 +1,4 @@
+#include "base/unicode.h"
 #include "symbols/reader.h"
 
 extern const SymbolReader pdb_reader;
@@ -6,14 +7,56 @@ extern const SymbolReader breakpad_reader;
 extern const SymbolReader kallsyms_reader;
 extern const SymbolReader perf_map_reader;
 
-/* Formats with a magic number come before those that are known by their shape. */
-static const SymbolReader *const readers[] = {
-    &pdb_reader, &elf_reader, &breakpad_reader, &kallsyms_reader, &perf_map_reader,
-};
+enum { MOST_TITLE_LINES = 4, LINES_LOOKED_AT = 16 };
 
-const SymbolReader *symbol_reader_for(Bytes head) {
-  for (size_t i = 0; i < COUNT_OF(readers); i++) {
-    if (readers[i]->sniff(head)) return readers[i];
+static const SymbolReader *const binary_readers[] = {&pdb_reader, &elf_reader};
+/* Known by the shape of their lines, which can be alike. The first wins a tie. */
+static const SymbolReader *const list_readers[] = {&kallsyms_reader, &perf_map_reader};
+
+typedef struct {
+  Bytes items[LINES_LOOKED_AT];
+  uint32_t count;
+} Lines;
+
+/* Those that are not blank, up to any that is not text. */
+static Lines first_lines(Bytes text) {
+  Lines lines = {0};
+  while (text.size && lines.count < LINES_LOOKED_AT) {
+    Bytes line = bytes_line(&text);
+    if (!is_8_bit_text(line)) break;
+    if (bytes_trim(line).size) lines.items[lines.count++] = line;
   }
-  return NULL;
+  return lines;
+}
+
+static SymbolFormat after_title(const SymbolReader *reader, const Lines *lines) {
+  for (uint32_t i = 0; i < lines->count && i <= MOST_TITLE_LINES; i++) {
+    if (reader->sniff(lines->items[i])) return (SymbolFormat){reader, i};
+  }
+  return (SymbolFormat){0};
+}
+
+/* One line of numbers proves little: a user's notes may begin with a date and a time. */
+static SymbolFormat list_format(const Lines *lines) {
+  SymbolFormat best = {0};
+  uint32_t most = 0;
+  for (size_t i = 0; i < COUNT_OF(list_readers); i++) {
+    uint32_t fitting = 0;
+    for (uint32_t at = 0; at < lines->count; at++)
+      fitting += list_readers[i]->sniff(lines->items[at]);
+    if (fitting <= most || fitting < (lines->count + 1) / 2) continue;
+    most = fitting;
+    best = after_title(list_readers[i], lines);
+  }
+  return best;
+}
+
+SymbolFormat symbol_format_of(Bytes head) {
+  for (size_t i = 0; i < COUNT_OF(binary_readers); i++) {
+    if (binary_readers[i]->sniff(head)) return (SymbolFormat){binary_readers[i], 0};
+  }
+  TextOutline outline;
+  Lines lines = first_lines(text_outline(head, &outline));
+  SymbolFormat breakpad = after_title(&breakpad_reader, &lines);
+  return breakpad.reader ? breakpad : list_format(&lines);
 }

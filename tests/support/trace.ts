@@ -30,7 +30,7 @@ export async function newTrace(settings?: Settings): Promise<Trace> {
   return Trace.create(compiled, settings);
 }
 
-function piecemeal(bytes: Uint8Array, pieceSize: number): Source {
+export function piecemeal(bytes: Uint8Array, pieceSize: number): Source {
   return {
     name: 'trace',
     size: bytes.length,

@@ -1,8 +1,8 @@
-import { CORE_ERRORS, messageOf, TracedropError } from './error.ts';
+import { CORE_ERRORS, type ErrorCode, messageOf, TracedropError } from './error.ts';
 import { Module, type Pointer } from './module.ts';
 import { CHUNK_SIZE, readRange, type Source } from './source.ts';
 import { MOST_RANGES, type Range, supply } from './supply.ts';
-import type { Options, Queries, Survey } from './types.ts';
+import type { Options, Queries, Survey, TagList } from './types.ts';
 
 /** In the order of the core's TdFileKind. */
 const FILE_KINDS = ['unknown', 'trace', 'notes', 'symbols'] as const;
@@ -28,12 +28,16 @@ export interface AddOptions {
   /** Stops the reading, which then throws the signal's reason. */
   signal?: AbortSignal;
   options?: Options;
+  /** Takes the tags of a `PID:TAG` list that follows the trace. Without it, such a file is refused. */
+  onTags?: (list: TagList, source: Source) => void;
 }
 
 /** Takes the next piece of an answer, which is valid during the call. Throwing stops the query. */
 export type Write = (bytes: Uint8Array) => void;
 
 const HEAD_SIZE = 65536;
+const LONGEST_TAG_LIST = 1 << 20;
+const MOST_TITLE_LINES = 4;
 const RANGE_SIZE = 16;
 const SIZE_UNKNOWN = 2n ** 64n - 1n;
 
@@ -51,6 +55,10 @@ function reportingFailures(source: Source): Source {
       }
     },
   };
+}
+
+function hasCode(error: unknown, code: ErrorCode): boolean {
+  return error instanceof TracedropError && error.code === code;
 }
 
 /** One trace, with its notes and symbols, in a WebAssembly memory of its own. */
@@ -100,7 +108,27 @@ export class Trace {
    * Reads one file: first the trace, then any notes and symbols. A failure on a later file leaves
    * the trace as it was; after a failure on the trace itself, close it.
    */
-  async add(source: Source, { onProgress, signal, options = {} }: AddOptions = {}): Promise<void> {
+  async add(source: Source, how: AddOptions = {}): Promise<void> {
+    try {
+      await this.#read(source, how);
+    } catch (error) {
+      const mayBeTags = how.onTags && this.#hasTrace && hasCode(error, 'bad-input');
+      const list = mayBeTags && (await this.#tagListIn(source));
+      if (!list) throw error;
+      how.onTags?.(list, source);
+    }
+  }
+
+  async #tagListIn(source: Source): Promise<TagList | null> {
+    if (source.size === null || source.size > LONGEST_TAG_LIST) return null;
+    const bytes = await readRange(reportingFailures(source), 0, source.size);
+    const fileInHex = Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+    const list = this.query('parseTags', { fileInHex });
+    const { tags, skipped } = list;
+    return tags.length > 0 && skipped.length <= tags.length + MOST_TITLE_LINES ? list : null;
+  }
+
+  async #read(source: Source, { onProgress, signal, options = {} }: AddOptions): Promise<void> {
     if (this.#reading) throw new TracedropError('usage', 'Another file is still being read.');
     signal?.throwIfAborted();
     const { name, size } = source;
@@ -150,7 +178,7 @@ export class Trace {
     const sum = sources.reduce((bytes, source) => bytes + (source.size ?? Infinity), 0);
     const total = Number.isFinite(sum) ? sum : null;
     let before = 0;
-    for (const { source } of sorted) {
+    const add = async (source: Source): Promise<void> => {
       let read = 0;
       const onProgress = ({ name, done, pass }: Progress): void => {
         read = done;
@@ -158,7 +186,27 @@ export class Trace {
       };
       await this.add(source, { ...how, onProgress });
       before += source.size ?? read;
+    };
+    const traces = sorted.filter(({ rank }) => rank === 0).map(({ source }) => source);
+    await this.#addTraceFirst(traces, add);
+    for (const { source } of sorted.slice(traces.length)) await add(source);
+  }
+
+  /** A zip shows only by its end that it holds no trace, and is then read again after the trace. */
+  async #addTraceFirst(sources: Source[], add: (source: Source) => Promise<void>): Promise<void> {
+    const putOff: Source[] = [];
+    let refusal: unknown;
+    for (const source of sources) {
+      await add(source).catch((error: unknown) => {
+        // The core takes no other file after a trace that failed part way.
+        if (refusal && hasCode(error, 'usage')) throw refusal;
+        const isLastChance = this.#hasTrace || source.size === null || source === sources.at(-1);
+        if (isLastChance || !hasCode(error, 'bad-input')) throw error;
+        refusal = error;
+        putOff.push(source);
+      });
     }
+    for (const source of putOff) await add(source);
   }
 
   query<K extends keyof Queries>(

@@ -14,6 +14,12 @@ export interface Tag {
   tag: string;
 }
 
+export interface TagList {
+  tags: Tag[];
+  /** The lines that hold no tag. */
+  skipped: string[];
+}
+
 /** What every query takes. An absent option has the command line's default. */
 export interface Options {
   /** Comma-separated substrings of the image path; `*` is all. */
@@ -203,6 +209,6 @@ export interface Queries extends CompareQueries {
   modules: { options: object; answer: { modules: ModuleRow[] } };
   moduleCosts: { options: object; answer: ModuleCosts };
   thread: { options: ThreadOptions; answer: ThreadDetail };
-  /** Reads a pasted `PID:TAG` list; `skipped` are the lines that hold no tag. */
-  parseTags: { options: { text: string }; answer: { tags: Tag[]; skipped: string[] } };
+  /** Reads a `PID:TAG` list: pasted, or a file's bytes in any encoding. */
+  parseTags: { options: { text: string } | { fileInHex: string }; answer: TagList };
 }

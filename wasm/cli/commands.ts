@@ -5,7 +5,7 @@ import { fileSource, pipeSource } from '../api/file-source.ts';
 import { DEFAULT_MEMORY_BUDGET } from '../api/options.ts';
 import type { Source } from '../api/source.ts';
 import { Trace } from '../api/trace.ts';
-import type { ModuleRow, Options, Overview } from '../api/types.ts';
+import type { ModuleRow, Options, Overview, TagList } from '../api/types.ts';
 import { type Request, usageError } from './flags.ts';
 import { checkOutput, isStandardOutput, print, writeOutput } from './output.ts';
 import { loadSymbols } from './symbols.ts';
@@ -47,7 +47,12 @@ export async function readTrace(request: Request): Promise<Trace> {
   const sources = await openSources(request);
   if (action === 'export' && !compare) checkOutput(outputFileName, files);
   const trace = await createTrace(request);
-  await trace.addAll(sources, { options, onProgress: showProgress });
+  // Flags come later in the list, and so win over a file.
+  const onTags = ({ tags, skipped }: TagList, { name }: Source): void => {
+    options.tags = [...tags, ...(options.tags ?? [])];
+    for (const line of skipped) say(`warning: ${name}: skipped, as not PID:TAG: ${line}`);
+  };
+  await trace.addAll(sources, { options, onProgress: showProgress, onTags });
   clearStatus();
   return trace;
 }

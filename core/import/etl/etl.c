@@ -3,6 +3,7 @@
 
 #include "base/bounds.h"
 #include "import/importer.h"
+#include "model/expansion.h"
 #include "unpack/windows_lz.h"
 
 enum { BUFFER_HEADER_SIZE = 72, LARGEST_BUFFER = 16 << 20, FILE_HEADER_AT = 104 };
@@ -92,6 +93,7 @@ static Bytes expand(Etl *etl, Bytes packed, size_t size) {
     return NO_BYTES;
   }
   size = (size_t)MIN(size, (uint64_t)packed.size * LIMIT_EXPANSION);
+  if (!trace_count_unpacked(etl->trace, size)) return NO_BYTES;
   uint8_t *out = buffer_room(buffer_reset(&etl->expanded), size + LZ_SLACK);
   return out ? (Bytes){out, expanders[algorithm](packed, out, size)} : NO_BYTES;
 }

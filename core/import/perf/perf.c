@@ -4,6 +4,7 @@
 #include "base/bounds.h"
 #include "base/sort.h"
 #include "import/importer.h"
+#include "model/expansion.h"
 #include "unpack/zstd_decoder.h"
 
 enum { PIPE_HEADER_SIZE = 16, FILE_HEADER_SIZE = 104, RECORD_HEADER_SIZE = 8, SECTION_SIZE = 16 };
@@ -37,7 +38,6 @@ typedef struct {
 
   ZstdDecoder *zstd;
   Framer expanded_framer;
-  uint64_t compressed_size;
   Buffer pieces;
 } Reader;
 
@@ -141,7 +141,6 @@ static const char *expand(Reader *reader, const PerfRecord *record) {
       record->type == RECORD_COMPRESSED ? record->body : cursor_bytes(&body, cursor_u64(&body));
   if (!reader->zstd) reader->zstd = zstd_decoder_create(reader->perf.context);
   if (!reader->zstd) return NULL;
-  reader->compressed_size += input.size;
   if (body.overrun || zstd_decoder_feed(reader->zstd, input, &reader->expanded) == INFLATE_DAMAGED)
     return "compressed records cannot be expanded";
   return reader->expanded_framer.damage;
@@ -195,16 +194,15 @@ static Parsed parse_records(Reader *reader, Bytes data, uint64_t room, bool is_e
 }
 
 static Parsed parse_expanded(void *state, Bytes data, uint64_t offset) {
-  Reader *reader = state;
-  if (offset > LIMIT_EXPANSION_ALLOWANCE + reader->compressed_size * LIMIT_EXPANSION)
-    return (Parsed){.damage = "compressed records expand to more than 4,096 times their size"};
-  return parse_records(reader, data, UINT64_MAX, true);
+  (void)offset;
+  return parse_records(state, data, UINT64_MAX, true);
 }
 
 static void write_expanded(Stream *stream, Bytes chunk) {
   Reader *reader = (Reader *)stream;
+  bool is_allowed = trace_count_unpacked(reader->perf.trace, chunk.size);
   framer_feed(&reader->expanded_framer, chunk, parse_expanded, reader);
-  stream->satisfied = reader->expanded_framer.damage != NULL;
+  stream->satisfied = !is_allowed || reader->expanded_framer.damage != NULL;
 }
 
 static int compare_sections(const void *a, const void *b, const void *user) {

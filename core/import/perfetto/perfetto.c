@@ -4,12 +4,14 @@
 #include "base/varint.h"
 #include "import/importer.h"
 #include "import/perfetto/sniff.h"
+#include "model/expansion.h"
 #include "unpack/zstd_decoder.h"
 
 static const Loss damaged_packs = {"Compressed packets that are damaged",
                                    "What comes before the damage in each was read.", false};
 
 static Parsed parse_packets(void *user, Bytes data, uint64_t offset) {
+  (void)offset;
   Reader *reader = user;
   Cursor rest = cursor_over(data);
   for (;;) {
@@ -27,7 +29,6 @@ static Parsed parse_packets(void *user, Bytes data, uint64_t offset) {
       return parsed;
     }
     Bytes packet = cursor_bytes(&rest, size);
-    if (reader->depth == 0) reader->file_bytes = offset + (data.size - cursor_left(&rest));
     perfetto_read_packet(reader, packet);
   }
 }
@@ -41,15 +42,9 @@ typedef struct {
 static void take_unpacked(Stream *stream, Bytes chunk) {
   Unpacking *unpacking = (Unpacking *)stream;
   Reader *reader = unpacking->reader;
-  reader->unpacked_bytes += chunk.size;
-  if (reader->unpacked_bytes > LIMIT_EXPANSION_ALLOWANCE + reader->file_bytes * LIMIT_EXPANSION) {
-    context_fail(reader->context, TD_BAD_INPUT,
-                 "The trace's compressed packets unpack to more than the limit of %d times their "
-                 "size.",
-                 LIMIT_EXPANSION);
-  }
+  bool is_allowed = trace_count_unpacked(reader->trace, chunk.size);
   framer_feed(&unpacking->framer, chunk, parse_packets, reader);
-  stream->satisfied = unpacking->framer.damage != NULL;
+  stream->satisfied = !is_allowed || unpacking->framer.damage != NULL;
 }
 
 static InflateResult decode(Reader *reader, int level, Bytes packed, bool is_zstd, Stream *out) {

@@ -186,7 +186,6 @@ typedef struct {
   struct Inflater *inflaters[LIMIT_NESTING];
   struct ZstdDecoder *zstd_decoders[LIMIT_NESTING];
   int depth;
-  uint64_t file_bytes, unpacked_bytes;
 } Reader;
 
 static inline bool next_field(Reader *reader, Cursor *message, ProtoField *field) {

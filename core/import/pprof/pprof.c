@@ -30,12 +30,15 @@ static bool sniff(Bytes head) {
   bool has_unit = false;
   uint32_t others = 0;
   uint32_t tables = 0;
-  for (ProtoField field; proto_next(&message, &field);) {
+  Cursor rest = message;
+  for (ProtoField field; proto_next(&message, &field); rest = message) {
     if (!belongs_in_profile(field)) return false;
     has_unit |= names_a_unit(field) && field.bytes.size;
     others += field.number != pprof_Profile_sample_type_tag;
     tables += field.number != pprof_Profile_sample_type_tag && field.type == WIRE_BYTES;
   }
+  /* The first sample may be longer than the head. */
+  others += cursor_u8(&rest) == (pprof_Profile_sample_tag << 3 | WIRE_BYTES);
   return (has_unit && others) || (tables >= FIELDS_THAT_CONVINCE && head.size >= TD_HEAD_SIZE);
 }
 

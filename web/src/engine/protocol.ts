@@ -1,14 +1,15 @@
 /** The messages between the page and the worker that holds one trace. */
 import type { TableFormat, TableOptions } from '../../../wasm/api/comparison-types.ts';
 import type { CostedModule, ErrorCode, FileKind, Part } from '../../../wasm/api/index.ts';
-import type { Options, Queries, Survey } from '../../../wasm/api/types.ts';
+import type { Options, Queries, Survey, TagList } from '../../../wasm/api/types.ts';
 import type { SearchOutcome, SymbolFolder } from './symbol-calls.ts';
 
 /** Each call's argument and result. A new call is a line here and a handler in worker.ts. */
 export interface Calls {
   start: { argument: { module: WebAssembly.Module; memoryBudget: number }; result: undefined };
   identify: { argument: { file: File }; result: FileKind };
-  add: { argument: { file: File; part?: Part }; result: undefined };
+  /** Answers only for a list of tags, which the trace does not keep. */
+  add: { argument: { file: File; part?: Part }; result: TagList | undefined };
   survey: { argument: { file: File }; result: Survey };
   /** As JSON, which the page parses much sooner than it would take in as many cloned objects. */
   query: { argument: { name: keyof Queries; options: Options }; result: string };

@@ -1,8 +1,10 @@
 /** Holds one trace, and answers the page's calls one after another. */
+
 import { tableText } from '../../../wasm/api/comparison.ts';
 import { messageOf, TracedropError } from '../../../wasm/api/error.ts';
 import { blobSource } from '../../../wasm/api/source.ts';
 import { type Progress, Trace } from '../../../wasm/api/trace.ts';
+import type { TagList } from '../../../wasm/api/types.ts';
 import { inTurn } from '../../../wasm/symbols/search.ts';
 import type { Calls, Reply, Request } from './protocol.ts';
 import { fetchOptional, findInFolder, findInStore, type Report } from './symbol-calls.ts';
@@ -29,11 +31,16 @@ const handlers: Handlers = {
     trace = await Trace.create(module, { memoryBudget });
   },
   identify: ({ file }) => trace.identify(blobSource(file)),
-  async add({ file, part = {} }, report, signal): Promise<undefined> {
+  async add({ file, part = {} }, report, signal): Promise<TagList | undefined> {
     const passes = Object.keys(part).length > 0 ? PASSES_FOR_A_PART : 1;
     const onProgress = ({ done, pass = 1 }: Progress): void =>
       report((pass - 1 + done / file.size) / passes);
-    await inTurn(trace, () => trace.add(blobSource(file), { options: part, onProgress, signal }));
+    const lists: TagList[] = [];
+    const onTags = (list: TagList): number => lists.push(list);
+    await inTurn(trace, () =>
+      trace.add(blobSource(file), { options: part, onProgress, onTags, signal }),
+    );
+    return lists[0];
   },
   survey: ({ file }, report) =>
     trace.survey([blobSource(file)], { onProgress: ({ done }) => report(done / file.size) }),

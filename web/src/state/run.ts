@@ -8,8 +8,10 @@ import type {
   ProcessRow,
   Queries,
   Tag,
+  TagList,
 } from '../../../wasm/api/types.ts';
 import { Cancelled, Engine, EngineStopped } from '../engine/engine.ts';
+import { counted } from '../format.ts';
 import type { Notices } from './notices.ts';
 import { fingerprintOf, loadTags, newerTagsWarning, saveTags } from './saved-tags.ts';
 import { symbolsOf } from './symbols.ts';
@@ -235,12 +237,12 @@ export class Run {
     else this.report(error, `${file.name}: `);
   }
 
-  async #readFile(file: File, stop: AbortSignal, part?: Part): Promise<void> {
+  #readFile(file: File, stop: AbortSignal, part?: Part): Promise<TagList | undefined> {
     const show = (fraction: number): void => {
       this.phase.value = { name: 'reading', fileName: file.name, fraction };
     };
     show(0);
-    await this.#engine.call('add', { file, part }, show, stop);
+    return this.#engine.call('add', { file, part }, show, stop);
   }
 
   async #readTrace(): Promise<void> {
@@ -252,22 +254,32 @@ export class Run {
     if (tags.length > 0) this.options.value = { ...this.options.peek(), tags };
   }
 
+  #takeTags({ tags, skipped }: TagList, file: File): void {
+    this.addTags(tags);
+    if (skipped.length === 0) return;
+    const lines = counted(skipped.length, 'line');
+    this.#notices.show('warning', `${file.name}: skipped ${lines}, as not PID:TAG.`);
+  }
+
   async #readCompanions(
     files: readonly File[],
     optional: readonly File[],
     stop: AbortSignal,
   ): Promise<File[]> {
     const added: File[] = [];
+    const kept: File[] = [];
     for (const file of files) {
       try {
-        await this.#readFile(file, stop);
+        const list = await this.#readFile(file, stop);
         added.push(file);
+        if (list) this.#takeTags(list, file);
+        else kept.push(file);
       } catch (error) {
         if (error instanceof EngineStopped) throw error;
         if (!optional.includes(file)) this.#reportReading(error, file);
       }
     }
-    this.companions.value = [...this.companions.peek(), ...added];
+    this.companions.value = [...this.companions.peek(), ...kept];
     this.#threadsKey = null;
     await this.#refresh();
     if (this.phase.peek().name === 'crashed') throw new EngineStopped();

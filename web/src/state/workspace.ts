@@ -213,10 +213,22 @@ export class Workspace {
         phase.name === 'crashed'
           ? `The trace reader stopped unexpectedly (${phase.cause}).`
           : messageOf(error);
+      const isCompanion =
+        isWanted() &&
+        phase.name !== 'crashed' &&
+        !run.lacksMemory.peek() &&
+        (await this.#joinsOther(run));
       if (isWanted() && run.lacksMemory.peek()) this.offerPart(run, cause, companions);
-      else if (isWanted()) this.notices.show('error', `${run.file.name}: ${cause}`);
+      else if (isWanted() && !isCompanion) this.notices.show('error', `${run.file.name}: ${cause}`);
     }
     this.loading.value = this.loading.peek().filter((other) => other !== run);
+  }
+
+  /** A zip shows only by its end that it holds no trace, but notes or symbols for the one beside it. */
+  async #joinsOther(failed: Run): Promise<boolean> {
+    const other = this.#together.get(failed)?.find((run) => run.file !== failed.file);
+    const added = await other?.add([failed.file], [failed.file]).catch(() => []);
+    return Boolean(added?.length);
   }
 
   #admit(run: Run): void {

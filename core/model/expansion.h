@@ -1,0 +1,11 @@
+/* One limit on all that a file unpacks to. Limits of each layer's own would multiply. */
+#ifndef TD_MODEL_EXPANSION_H
+#define TD_MODEL_EXPANSION_H
+
+#include "model/trace.h"
+
+/* Counts bytes that came out of any container or compression. Past LIMIT_EXPANSION it fails the
+ * context and returns false. */
+bool trace_count_unpacked(Trace *trace, size_t size);
+
+#endif
