@@ -57,8 +57,22 @@ static inline uint64_t cursor_pointer(Cursor *cursor, size_t width) {
   return width == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
 }
 
-/* Unsigned LEB128, up to ten bytes. */
+/* Joins the low seven bits of each byte. */
+static inline uint64_t join_septets(uint64_t word) {
+  word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
+  word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
+  return (word & 0x0fffffffU) | (word >> 32) << 28;
+}
+
+/* Unsigned LEB128, up to ten bytes. From two to eight, no branch depends on the size. */
 static inline uint64_t cursor_varint(Cursor *cursor) {
+  if (cursor->at < cursor->end && *cursor->at < 0x80) return *cursor->at++;
+  uint64_t word = cursor_left(cursor) >= 8 ? load_u64(cursor->at) : UINT64_MAX;
+  uint64_t ends = ~word & 0x8080808080808080U;
+  if (ends) {
+    cursor->at += __builtin_ctzll(ends) / 8 + 1;
+    return join_septets(word & (ends ^ (ends - 1)));
+  }
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 70 && cursor->at < cursor->end; shift += 7) {
     uint8_t byte = *cursor->at++;
