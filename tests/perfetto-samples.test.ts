@@ -243,6 +243,23 @@ describe("Chrome's samplers", () => {
     });
   });
 
+  test.each([
+    ['file:///home/ann/site/app.js', 'file:///~/site/app.js'],
+    ['file:///C:/Users/ann/app.js', 'file:///~/app.js'],
+    ['file:///srv/home/site/app.js', 'file:///srv/home/site/app.js'],
+  ])('the script %s is exported as %s', async (url, shown) => {
+    const trace = await openPerfetto((writer, probes) => {
+      monotonic(probes);
+      const main = writer.sequence().chromeThread(20, 21, 'CrRendererMain');
+      main.v8Event('Profile', 1, { startTime: 5000 });
+      main.v8Event('ProfileChunk', 1, {
+        cpuProfile: { nodes: [{ id: 1, callFrame: { functionName: 'f', url } }], samples: [1] },
+        timeDeltas: [100],
+      });
+    });
+    expect(pprofOf(trace).samples[0]?.frames[2]?.file).toBe(shown);
+  });
+
   test('streaming samples weigh the gap before them, across packets', async () => {
     const trace = await openPerfetto((writer, probes) => {
       monotonic(probes);

@@ -4,7 +4,6 @@
 #include "analysis/functions.h"
 #include "analysis/unnamed.h"
 #include "base/varint.h"
-#include "export/pprof_writer.h"
 #include "export/queries.h"
 #include "model/samples.h"
 
@@ -65,7 +64,7 @@ static void put_recording(Writer *writer) {
   const Event *event = writer->overview->event;
   const Options *options = writer->overview->options;
   TimeRange range = overview_range(writer->overview);
-  put_text(writer, pprof_source(trace));
+  put_text(writer, trace_source(trace));
   put_text(writer, trace_text(trace, event->name));
   put_number(writer, event->kind);
   put_number(writer, (uint64_t)MAX(event->interval_ns, 0));

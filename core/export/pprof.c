@@ -70,6 +70,7 @@ static void put_strings(PprofWriter *writer) {
 }
 
 static void write_pprof(const Profile *profile, Output *output) {
+  if (!profile->entries.count && !profile_fail_empty(profile)) return;
   Overview *overview = profile->overview;
   Context *context = overview->context;
   PprofWriter writer = {profile, overview, overview->trace, .message.context = context};
@@ -89,14 +90,5 @@ static void write_pprof(const Profile *profile, Output *output) {
 }
 
 void query_pprof(const Trace *trace, Options *options, Output *output) {
-  Overview overview;
-  if (overview_build(&overview, trace, options)) {
-    Profile profile;
-    if (profile_build(&profile, &overview) &&
-        (profile.entries.count || profile_fail_empty(&profile))) {
-      write_pprof(&profile, output);
-    }
-    profile_free(&profile);
-  }
-  overview_free(&overview);
+  answer_from_profile(trace, options, output, write_pprof);
 }

@@ -66,7 +66,7 @@ void pprof_put_comments(PprofWriter *writer) {
   static const char *const totals[] = {"CPU time", "Sampled wall time", "Total"};
   Overview *overview = writer->overview;
   pprof_put_comment(writer, overview_printf(overview, "Source: %.*s, converted by tracedrop",
-                                            BYTES_ARGS(pprof_source(writer->trace))));
+                                            BYTES_ARGS(trace_source(writer->trace))));
   pprof_put_comment(writer, overview_printf(overview, "Wall time: %.2f ms",
                                             (double)range_length(overview_range(overview)) / 1e6));
   if (writer->profile->is_thread_time) {

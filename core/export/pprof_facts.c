@@ -78,7 +78,7 @@ static void put_profile(PprofWriter *writer, int64_t weight) {
   bool is_thread_time = writer->profile->is_thread_time;
   FactLine fact;
   JsonWriter *json = begin_fact(&fact, writer, "profile");
-  put_text(json, "source", pprof_source(trace));
+  put_text(json, "source", trace_source(trace));
   json_put_int(json, "digest", digest_of(writer));
   put_number(json, "durationNs", range_length(overview_range(writer->overview)));
   if (!is_thread_time) put_text(json, "event", trace_text(trace, event->name));

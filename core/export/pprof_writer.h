@@ -39,12 +39,6 @@ static inline int64_t pprof_string(PprofWriter *writer, Bytes text) {
   return locations_string(&writer->locations, text);
 }
 
-/* The format that the samples were first recorded in. */
-static inline Bytes pprof_source(const Trace *trace) {
-  return trace->summed.source ? trace_text(trace, trace->summed.source)
-                              : bytes_of(trace->format->title);
-}
-
 void pprof_put_samples(PprofWriter *writer);  /* pprof_samples.c */
 void pprof_put_code(PprofWriter *writer);     /* pprof_code.c */
 void pprof_put_comments(PprofWriter *writer); /* pprof_comments.c */

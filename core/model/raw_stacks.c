@@ -1,8 +1,7 @@
 #include "model/raw_stacks.h"
 
 #include "base/bounds.h"
-
-static const Loss deep_stacks = {"Stacks cut at the limit of 16,384 frames", NULL, false};
+#include "model/code.h"
 
 /* The products do not wait for each other, as the steps of a chained hash would. A product forgets
  * much of an address's upper half, so the second sum takes each address with its halves swapped. */
@@ -88,10 +87,7 @@ static RawStackId intern_wide(Context *context, RawStacks *stacks, const uint8_t
 RawStackId raw_stacks_intern(Trace *trace, RawStacks *stacks, Bytes addresses, size_t width) {
   size_t count = width == 8 ? addresses.size / 8 : addresses.size / 4;
   if (count == 0) return 0;
-  if (count > LIMIT_STACK_DEPTH) {
-    trace_count_loss(trace, &deep_stacks, 1);
-    count = LIMIT_STACK_DEPTH;
-  }
+  count = stack_depth_kept(trace, (uint32_t)count);
   if (width == 8) return intern_wide(trace->context, stacks, addresses.data, count);
   if (!VEC_RESERVE(trace->context, &stacks->widened, count)) return 0;
   for (size_t i = 0; i < count; i++) stacks->widened.items[i] = load_u32(addresses.data + i * 4);

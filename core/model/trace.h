@@ -281,6 +281,12 @@ static inline Bytes trace_text(const Trace *trace, StringId id) {
   return pool_get(&trace->strings, id);
 }
 
+/* The format that the samples were first recorded in. */
+static inline Bytes trace_source(const Trace *trace) {
+  return trace->summed.source ? trace_text(trace, trace->summed.source)
+                              : bytes_of(trace->format->title);
+}
+
 /* These make the text valid UTF-8, and cut it at LIMIT_STRING_SIZE with a warning. */
 StringId trace_string(Trace *trace, Bytes text);
 StringId trace_utf16(Trace *trace, Bytes units);

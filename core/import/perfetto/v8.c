@@ -41,13 +41,24 @@ static int64_t member_integer(const Json *json, JsonValue object, const char *ke
   return json_integer(json, json_member(json, object, key));
 }
 
+/* A query or a fragment may hold secrets, a data URL is the script itself, and a home folder names
+ * its user. */
+static StringId script_address(Trace *trace, Bytes url) {
+  if (bytes_starts(url, BYTES("data:"))) return trace_string(trace, BYTES("data:"));
+  url = bytes_first(url, MIN(bytes_find(url, BYTES("?")), bytes_find(url, BYTES("#"))));
+  if (!bytes_starts(url, BYTES("file:///"))) return trace_string(trace, url);
+  Bytes rest = bytes_from(url, BYTES("file:///").size);
+  Bytes folder = bytes_split(&rest, '/');
+  if (bytes_ends(folder, BYTES(":"))) folder = bytes_split(&rest, '/');
+  bytes_split(&rest, '/');
+  bool is_home = bytes_is(folder, "home") || bytes_equal_loosely(folder, BYTES("Users"));
+  return is_home && rest.size ? trace_printf(trace, "file:///~/%.*s", BYTES_ARGS(rest))
+                              : trace_string(trace, url);
+}
+
 static FrameId read_call_frame(Reader *reader, JsonValue call) {
   Trace *trace = reader->trace;
-  Bytes url = member_text(reader, call, "url");
-  /* A query or a fragment may hold secrets, and a data URL is the script itself. */
-  url = bytes_first(url, MIN(bytes_find(url, BYTES("?")), bytes_find(url, BYTES("#"))));
-  SourceLine source = {
-      .file = trace_string(trace, bytes_starts(url, BYTES("data:")) ? BYTES("data:") : url)};
+  SourceLine source = {.file = script_address(trace, member_text(reader, call, "url"))};
   JsonValue line = json_member(&reader->v8.json, call, "lineNumber");
   if (line) source.line = (uint32_t)json_integer(&reader->v8.json, line) + 1;
   source.function = trace_string(trace, member_text(reader, call, "functionName"));
