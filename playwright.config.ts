@@ -12,8 +12,7 @@ export default defineConfig({
   testDir: 'e2e',
   timeout: 120_000,
   expect: { timeout: 20_000 },
-  // Some tests measure how quickly the page answers.
-  workers: 1,
+  workers: 2,
   reporter: 'list',
   forbidOnly: Boolean(process.env.CI),
   use: {

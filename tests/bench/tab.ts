@@ -54,11 +54,12 @@ const WORKER_PROBE = `{
   addEventListener('message', ({ data }) => (self.probedFile ??= data.argument.file));
 }`;
 
+/** It stops at the last byte, as the page does. Chromium may never answer a read past that. */
 const STREAM_THE_FILE = `(async () => {
   const start = performance.now();
   const reader = probedFile.stream().getReader({ mode: 'byob' });
   let size = 0;
-  for (let buffer = new ArrayBuffer(${CHUNK_SIZE}); ; ) {
+  for (let buffer = new ArrayBuffer(${CHUNK_SIZE}); size < probedFile.size; ) {
     const { value, done } = await reader.read(new Uint8Array(buffer));
     if (done) break;
     size += value.length;

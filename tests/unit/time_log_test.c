@@ -32,7 +32,9 @@ static void keeps_numbers_of_every_size_and_the_last_time(void) {
   for (unsigned bits = 0; bits < 64; bits++) {
     uint64_t power = (uint64_t)1 << bits;
     TIME_LOG_ADD(&log, UINT64_MAX - bits, 0, power - 1, power, LOG_ID_TO_COME);
-    log_slot_set(time_log_slot(&log), (1U << 28) - 1 - bits);
+    LogSlot *slot = time_log_slot(&log);
+    CHECK(slot);
+    log_slot_set(slot, (1U << 28) - 1 - bits);
   }
   LogRecord record;
   for (unsigned bits = 64; bits--;) {

@@ -19,10 +19,21 @@ function filesIn(paths) {
   };
 }
 
+/** Steps for each function. With clang's own 225,000, the analyzer takes six minutes on two cores. */
+const ANALYZER_STEPS = process.env.TRACEDROP_ANALYZER_STEPS || 20_000;
+const ANALYZER_BUDGET = ['-Xclang', '-analyzer-config', '-Xclang', `max-nodes=${ANALYZER_STEPS}`];
+
 /** @param {string} file @returns {Promise<boolean>} whether it is clean */
 function tidyFile(file) {
   return new Promise((resolve) => {
-    const args = ['-p', NATIVE_FOLDER, '--quiet', '--extra-arg=-Wno-unknown-warning-option', file];
+    const extra = ['-Wno-unknown-warning-option', ...ANALYZER_BUDGET];
+    const args = [
+      '-p',
+      NATIVE_FOLDER,
+      '--quiet',
+      ...extra.map((arg) => `--extra-arg=${arg}`),
+      file,
+    ];
     execFile('clang-tidy', args, { cwd: root, maxBuffer: 1 << 28 }, (error, stdout, stderr) => {
       if (error) console.error(stdout || stderr || error.message);
       resolve(!error);

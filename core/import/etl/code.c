@@ -182,7 +182,7 @@ void etl_replay_code(Etl *etl) {
     }
     uint32_t index = (uint32_t)(region - mappings->regions.items);
     if (index == images.count) VEC_PUSH(etl->context, &images, (Module){.addressing = ADDRESS_RVA});
-    if (index < images.count) describe_image(etl, &images.items[index], &record);
+    if (images.items && index < images.count) describe_image(etl, &images.items[index], &record);
   }
   Map drive_paths = {0};
   for (uint32_t i = 0; i < images.count && context_ok(etl->context); i++) {

@@ -72,4 +72,4 @@ Bytes read_file(const char *folder, const char *name) {
   return (Bytes){data, size};
 }
 
-void free_file(Bytes file) { free((void *)(uintptr_t)file.data); }
+void free_file(Bytes file) { free((void *)file.data); }
