@@ -1,4 +1,6 @@
 /* Images, their PDB ids and paths, and the methods that .NET and V8 compile. */
+#include <assert.h>
+
 #include "model/code.h"
 
 #include "base/guid.h"
@@ -181,8 +183,11 @@ void etl_replay_code(Etl *etl) {
       continue;
     }
     uint32_t index = (uint32_t)(region - mappings->regions.items);
-    if (index == images.count) VEC_PUSH(etl->context, &images, (Module){.addressing = ADDRESS_RVA});
-    if (images.items && index < images.count) describe_image(etl, &images.items[index], &record);
+    if (index == images.count &&
+        !VEC_PUSH(etl->context, &images, (Module){.addressing = ADDRESS_RVA}))
+      break;
+    assert(images.items && index < images.count);
+    describe_image(etl, &images.items[index], &record);
   }
   Map drive_paths = {0};
   for (uint32_t i = 0; i < images.count && context_ok(etl->context); i++) {
