@@ -61,7 +61,8 @@ static bool answer_into(Buffer *answer, const Trace *trace, Comparison *comparis
 }
 
 static void compare_with_itself(const Trace *trace, Buffer *aggregate, const char *options) {
-  static const char *const names[] = {"compareTable", "compareFlame"};
+  static const char *const names[] = {"compareFacts", "comparePairs", "compareTable",
+                                      "compareFlame"};
   Bytes side = buffer_bytes(aggregate);
   Comparison *comparison = comparison_create(trace->context, side, side);
   for (size_t i = 0; comparison && i < COUNT_OF(names); i++) {

@@ -8,6 +8,7 @@ import { root, run, runPackage, SetupError, say } from './host.mjs';
 const FOLDER = path.join(root, 'build', 'fuzz');
 const SEEDS = path.join(FOLDER, 'seeds');
 const LIMITS = ['-max_len=100000', '-timeout=20', '-rss_limit_mb=3000'];
+const NOT_CORE = '-ignore-filename-regex=(zlib|zstd|nanopb|jsmn)-[0-9]|/tests/|/generated/';
 
 /** @returns {string[]} */
 function allTargets() {
@@ -57,7 +58,7 @@ async function reportCoverage(targets) {
   });
   const merged = path.join(FOLDER, 'coverage.profdata');
   run('llvm-profdata-14', ['merge', '-o', merged, ...counts]);
-  run('llvm-cov-14', ['report', fuzzer, `-instr-profile=${merged}`, path.join(root, 'core')]);
+  run('llvm-cov-14', ['report', fuzzer, `-instr-profile=${merged}`, NOT_CORE]);
 }
 
 /** @param {string[]} args @returns {Promise<void>} */
