@@ -48,7 +48,7 @@ static uint8_t *put_number(uint8_t *at, uint32_t tag, uint64_t value) {
   return value ? varint_put(varint_put(at, tag << 3 | PB_WT_VARINT), value) : at;
 }
 
-/* There can be a million locations, and through nanopb they took a tenth of a conversion's time. */
+/* There can be a million locations, too many for nanopb's call for each field. */
 LOOP_BODY static void put_location(PprofWriter *writer, LocationId id, uint64_t mapping_id) {
   enum { NUMBER_SIZE = 1 + VARINT_MAX_SIZE, LINE_SIZE = 2 + 2 * NUMBER_SIZE };
   const Location *location = location_at(&writer->locations, id);

@@ -3,7 +3,7 @@ import { counted, formatShare } from '../format.ts';
 import { exportOf } from '../state/export.ts';
 import { describeMeasure, measureOf } from '../state/measures.ts';
 import type { ViewProps } from '../views/registry.ts';
-import { CopyButton } from './copy-button.tsx';
+import { CopyField } from './copy-field.tsx';
 import { DownloadButton } from './download-button.tsx';
 import { UnnamedShare } from './symbol-status.tsx';
 
@@ -33,16 +33,12 @@ export function ExportBar(props: ViewProps): JSX.Element {
       </p>
       <UnnamedShare {...props} />
       <div class="command">
-        <input
-          type="text"
-          class="mono"
-          readOnly
-          aria-label="Command line for the same file"
+        <CopyField
+          text={command.value ?? ''}
+          label="Command line for the same file"
           title="The command line that gives the same file"
-          value={command.value ?? ''}
-          onFocus={(event) => event.currentTarget.select()}
+          what="the command line"
         />
-        {command.value && <CopyButton text={command.value} what="the command line" />}
       </div>
       <DownloadButton
         run={run}

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { CopyButton } from '../components/copy-button.tsx';
+import { CopyField } from '../components/copy-field.tsx';
 import { PAGE_DEFAULTS, type Run } from '../state/run.ts';
 import type { ViewProps } from '../views/registry.ts';
 import { addressOf } from './arrival.ts';
@@ -57,15 +57,7 @@ function LinkSection({ workspace, run }: ViewProps): JSX.Element {
       )}
       {runs.every(({ address }) => address) && (
         <div class="share-actions">
-          <input
-            type="text"
-            class="mono"
-            readOnly
-            aria-label="Link"
-            value={link}
-            onFocus={(event) => event.currentTarget.select()}
-          />
-          <CopyButton text={link} what="the link" />
+          <CopyField text={link} label="Link" what="the link" />
         </div>
       )}
     </>

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { quoted } from '../../../../wasm/api/command-line.ts';
 import type { ComparedFacts } from '../../../../wasm/api/comparison-types.ts';
-import { CopyButton } from '../../components/copy-button.tsx';
+import { CopyField } from '../../components/copy-field.tsx';
 import { DownloadButton } from '../../components/download-button.tsx';
 import { formatDuration } from '../../format.ts';
 import type { Comparer } from '../../state/comparer.ts';
@@ -72,15 +72,11 @@ export function Downloads(props: DownloadsProps): JSX.Element {
         </p>
       )}
       <div class="command">
-        <input
-          type="text"
-          class="mono"
-          readOnly
-          aria-label="Command that compares the two files"
-          value={command}
-          onFocus={(event) => event.currentTarget.select()}
+        <CopyField
+          text={command}
+          label="Command that compares the two files"
+          what="the diff command"
         />
-        <CopyButton text={command} what="the diff command" />
       </div>
       <DownloadButton run={before} label="Download before" fileName={names[0]} />
       <DownloadButton run={after} label="Download after" fileName={names[1]} />
