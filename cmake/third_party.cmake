@@ -12,7 +12,7 @@ function(td_third_party name folder)
 endfunction()
 
 td_third_party(zlib "${TD_ZLIB_DIR}"
-  adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c uncompr.c zutil.c)
+  adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c)
 target_compile_definitions(zlib PUBLIC ZLIB_CONST)
 
 td_third_party(nanopb "${TD_NANOPB_DIR}" pb_common.c pb_decode.c pb_encode.c)

@@ -55,6 +55,8 @@ LOOP_BODY static StackId place_stack(Builder *builder, StackId thread, StackId s
   }
   for (uint32_t i = 0; i < builder->unplaced.count; i++)
     functions_warm(&builder->tree->functions, builder->unplaced.items[i].frame);
+  for (uint32_t i = 0; i < builder->unplaced.count; i++)
+    functions_warm_if_new(&builder->tree->functions, builder->unplaced.items[i].frame);
   StackId node = stack ? builder->placed[stack].node : thread;
   while (builder->unplaced.count) {
     Step step = builder->unplaced.items[--builder->unplaced.count];

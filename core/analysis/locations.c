@@ -7,6 +7,7 @@ bool locations_init(Locations *locations, const Trace *trace, const Options *opt
   *locations = (Locations){trace, options, .scratch.context = trace->context};
   source_prefix_compile(&locations->source_prefix, trace->context, options->source_prefix);
   locations->by_frame = NEW(trace->context, LocationId, trace->frames.count);
+  locations->by_name = NEW(trace->context, ShownName, trace->strings.strings.count + (size_t)1);
   return context_ok(trace->context);
 }
 
@@ -18,26 +19,21 @@ void locations_free(Locations *locations) {
   VEC_FREE(context, &locations->lines);
   source_prefix_free(&locations->source_prefix);
   memory_free(context, locations->by_frame);
+  memory_free(context, locations->by_name);
   map_free(context, &locations->by_annotated_frame);
   map_free(context, &locations->by_root_name);
   map_free(context, &locations->function_ids);
-  map_free(context, &locations->shown_names);
   map_free(context, &locations->shown_files);
   buffer_free(&locations->scratch);
 }
 
 static StringId shown_name(Locations *locations, StringId name, bool may_be_mangled,
                            Annotation annotation) {
-  uint64_t key = pack_ids(name, (uint32_t)annotation << 1 | may_be_mangled);
-  StringId shown = map_get(&locations->shown_names, key);
-  if (shown) return shown;
   Buffer *text = buffer_reset(&locations->scratch);
   Bytes recorded = trace_text(locations->trace, name);
   if (!may_be_mangled || !demangle_itanium(recorded, text)) buffer_append(text, recorded);
   buffer_append(text, bytes_of(annotation_suffix(annotation)));
-  shown = locations_string(locations, buffer_bytes(text));
-  map_set(locations->trace->context, &locations->shown_names, key, shown);
-  return shown;
+  return locations_string(locations, buffer_bytes(text));
 }
 
 static StringId shown_file(Locations *locations, StringId file) {
@@ -50,23 +46,39 @@ static StringId shown_file(Locations *locations, StringId file) {
   return shown;
 }
 
-static void add_line(Locations *locations, Function function, uint32_t line) {
+static FunctionId intern_function(Locations *locations, Function function) {
   Context *context = locations->trace->context;
   uint64_t key = pack_ids(function.name, function.file);
   FunctionId id = map_get(&locations->function_ids, key);
-  if (!id) {
-    if (!VEC_PUSH(context, &locations->functions, function)) return;
+  if (!id && VEC_PUSH(context, &locations->functions, function))
     map_set(context, &locations->function_ids, key, id = locations->functions.count);
-  }
-  VEC_PUSH(context, &locations->lines, (LocationLine){id, line});
+  return id;
+}
+
+static void add_line(Locations *locations, FunctionId function, uint32_t line) {
+  if (function)
+    VEC_PUSH(locations->trace->context, &locations->lines, (LocationLine){function, line});
+}
+
+static void add_bare_name(Locations *locations, StringId name) {
+  add_line(locations, intern_function(locations, (Function){name, 0}), 0);
 }
 
 static void add_source_line(Locations *locations, SourceLine line, bool may_be_mangled,
                             Annotation annotation) {
   if (!line.function) return;
-  Function function = {shown_name(locations, line.function, may_be_mangled, annotation),
-                       shown_file(locations, line.file)};
-  add_line(locations, function, line.line);
+  ShownName *last = &locations->by_name[line.function];
+  uint32_t treatment = (uint32_t)annotation << 1 | may_be_mangled;
+  bool has_name = last->function && last->treatment == treatment;
+  if (!has_name || last->file != line.file) {
+    Function function = {has_name
+                             ? function_at(locations, last->function)->name
+                             : shown_name(locations, line.function, may_be_mangled, annotation),
+                         0};
+    function.file = shown_file(locations, line.file);
+    *last = (ShownName){intern_function(locations, function), line.file, treatment};
+  }
+  add_line(locations, last->function, line.line);
 }
 
 static void add_names(Locations *locations, const Frame *frame, Annotation annotation) {
@@ -87,7 +99,7 @@ static void add_stand_in(Locations *locations, ModuleId module) {
   bool has_brackets = bytes_starts(name, BYTES("[")) && bytes_ends(name, BYTES("]"));
   Buffer *text = buffer_reset(&locations->scratch);
   buffer_printf(text, has_brackets ? "%.*s" : "[%.*s]", BYTES_ARGS(name));
-  add_line(locations, (Function){locations_string(locations, buffer_bytes(text)), 0}, 0);
+  add_bare_name(locations, locations_string(locations, buffer_bytes(text)));
 }
 
 static LocationId finish_location(Locations *locations, Location location) {
@@ -122,7 +134,7 @@ LocationId location_named(Locations *locations, Bytes name) {
   LocationId id = map_get(&locations->by_root_name, text);
   if (id) return id;
   Location location = {.is_named = true, .first_line = locations->lines.count};
-  add_line(locations, (Function){text, 0}, 0);
+  add_bare_name(locations, text);
   id = finish_location(locations, location);
   map_set(locations->trace->context, &locations->by_root_name, text, id);
   return id;

@@ -27,6 +27,13 @@ typedef struct {
   uint32_t first_line, line_count; /* In Locations.lines, innermost inlined function first. */
 } Location;
 
+/* What one of the trace's names was last shown as. */
+typedef struct {
+  FunctionId function; /* 0: it has not been. */
+  StringId file;       /* In the trace's strings. */
+  uint32_t treatment;
+} ShownName;
+
 typedef struct {
   const Trace *trace;
   const Options *options;
@@ -37,7 +44,8 @@ typedef struct {
 
   SourcePrefix source_prefix;
   LocationId *by_frame;
-  Map by_annotated_frame, by_root_name, function_ids, shown_names, shown_files;
+  ShownName *by_name;
+  Map by_annotated_frame, by_root_name, function_ids, shown_files;
   Buffer scratch;
 } Locations;
 
@@ -50,6 +58,11 @@ LocationId location_add(Locations *locations, ShownFrame frame);
 static inline LocationId location_of(Locations *locations, ShownFrame frame) {
   bool is_known = !shown_frame_annotation(frame) && locations->by_frame[frame];
   return is_known ? locations->by_frame[frame] : location_add(locations, frame);
+}
+/* Warms what location_of will read. */
+static inline void locations_warm(const Locations *locations, ShownFrame frame) {
+  FrameId id = shown_frame_id(frame);
+  warm(trace_frame(locations->trace, id & -(uint32_t)!locations->by_frame[id]));
 }
 /* A frame that is no code: a process, a thread, or [no stack]. */
 LocationId location_named(Locations *locations, Bytes name);

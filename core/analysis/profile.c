@@ -1,7 +1,5 @@
 #include "analysis/profile.h"
 
-#include "model/samples.h"
-
 static void add_now(Profile *profile, const ProfileEntry *entry, uint32_t hash) {
   for (Probe probe = index_probe(&profile->index, hash); index_next(&profile->index, &probe);) {
     ProfileEntry *known = &profile->entries.items[probe.id - 1];
@@ -35,29 +33,6 @@ LOOP_BODY void profile_flush(Profile *profile) {
   }
   for (uint32_t i = 0; i < count; i++) add_now(profile, &profile->queue[i], hashes[i]);
   profile->queued = 0;
-}
-
-LOOP_BODY static void add_block_of_samples(Profile *profile, const bool *included, uint32_t first) {
-  const Overview *overview = profile->overview;
-  const Event *event = overview->event;
-  TimeRange range = overview->options->range;
-  uint32_t end = MIN(first + COLUMN_BLOCK_ITEMS, event->samples.count);
-  for (uint32_t i = first; i < end; i++) {
-    const Sample *sample = event_sample(event, i);
-    if (!included[sample->thread] || sample->sample_class != SAMPLE_WORK ||
-        !range_holds(range, sample->time)) {
-      continue;
-    }
-    ProfileEntry entry = {
-        sample->thread, shown_stack(&profile->stacks, stack_slot_get(&sample->stack)),
-        .state = STATE_UNKNOWN, .count = event_count(event, i), .value = event_weight(event, i)};
-    if (profile->is_thread_time) {
-      const Timeline *timeline = &trace_thread(overview->trace, sample->thread)->timeline;
-      entry.state = STATE_RUNNING;
-      entry.is_open = timeline->state == STATE_RUNNING && sample->time >= timeline->since;
-    }
-    profile_add(profile, entry);
-  }
 }
 
 /* A counting sort of the entries, taken in the order of `places` if given. It drops those that are
@@ -156,15 +131,7 @@ bool profile_build(Profile *profile, Overview *overview) {
 
   if (profile->is_thread_time && trace->summed.is_summed) return add_summed_states(profile);
 
-  bool *included = NEW(context, bool, trace->threads.count);
-  if (context_ok(context)) {
-    for (ThreadId id = 1; id < trace->threads.count; id++)
-      included[id] = profile_includes(profile, id);
-    for (uint32_t i = 0; i < overview->event->samples.count; i += COLUMN_BLOCK_ITEMS)
-      add_block_of_samples(profile, included, i);
-    profile_flush(profile);
-  }
-  memory_free(context, included);
+  if (context_ok(context)) profile_add_samples(profile);
   if (profile->is_thread_time && context_ok(context)) profile_add_thread_time(profile);
   index_free(context, &profile->index);
   if (context_ok(context)) order_entries(profile);

@@ -44,6 +44,7 @@ static inline void profile_add(Profile *profile, ProfileEntry entry) {
   if (profile->queued == PROFILE_BATCH) profile_flush(profile);
 }
 
+void profile_add_samples(Profile *profile);     /* profile_samples.c */
 void profile_add_thread_time(Profile *profile); /* thread_time.c */
 
 static inline bool profile_includes(const Profile *profile, ThreadId thread) {

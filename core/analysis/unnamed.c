@@ -9,23 +9,34 @@ typedef struct {
   StackId first_callee, next_sibling;
 } Node;
 
+/* All that matters here of a frame. A table of these stays in the cache, and one of frames not. */
 typedef struct {
-  const Trace *trace;
+  uint32_t module : 31;
+  uint32_t is_named : 1;
+} Leaf;
+
+typedef struct {
   const Profile *profile;
   Unnamed *unnamed;
   Node *nodes;
+  Leaf *leaves; /* By frame. */
   /* The unnamed frames between the root and the node being visited: by module, and in all. */
   uint32_t *open_in_module;
   uint32_t open;
 } Walk;
 
-static const Frame *leaf_of(const Walk *walk, StackId stack) {
-  return trace_frame(walk->trace, shown_frame_id(shown_node(&walk->profile->stacks, stack).frame));
+static void describe_frames(Walk *walk) {
+  const Overview *overview = walk->profile->overview;
+  for (FrameId id = 0; id < overview->trace->frames.count; id++) {
+    const Frame *frame = trace_frame(overview->trace, id);
+    bool is_off = frame->from_symbol_file && !overview->options->load_symbols;
+    walk->leaves[id] = (Leaf){frame->module & INT32_MAX,
+                              frame->recorded.function || (frame->line_count && !is_off)};
+  }
 }
 
-static bool is_named(const Walk *walk, const Frame *frame) {
-  bool is_off = frame->from_symbol_file && !walk->profile->overview->options->load_symbols;
-  return frame->recorded.function || (frame->line_count && !is_off);
+static inline StackNode node_of(const Walk *walk, StackId stack) {
+  return stacks_node(shown_tree(&walk->profile->stacks), stack);
 }
 
 static void add_entries(Walk *walk) {
@@ -38,62 +49,51 @@ static void add_entries(Walk *walk) {
   }
 }
 
-/* Callees have the higher ids, so one pass downwards completes each node before its caller. */
-static void sum_towards_root(Walk *walk, StackId last) {
-  for (StackId stack = last; stack; stack--) {
-    Node *node = &walk->nodes[stack];
-    int64_t self = node->value;
-    for (StackId id = node->first_callee; id; id = walk->nodes[id].next_sibling) {
-      node->value = add_saturating(node->value, walk->nodes[id].value);
-      node->count += walk->nodes[id].count;
-    }
-    if (!node->count && !node->value) continue;
-    Node *caller = &walk->nodes[shown_node(&walk->profile->stacks, stack).caller];
-    node->next_sibling = caller->first_callee;
-    caller->first_callee = stack;
+/* Its callees are complete. */
+LOOP_BODY static void complete_node(Walk *walk, StackId stack) {
+  Node *node = &walk->nodes[stack];
+  int64_t self = node->value;
+  for (StackId id = node->first_callee; id; id = walk->nodes[id].next_sibling) {
+    node->value = add_saturating(node->value, walk->nodes[id].value);
+    node->count += walk->nodes[id].count;
+  }
+  if (!node->count && !node->value) return;
+  StackNode place = node_of(walk, stack);
+  node->next_sibling = walk->nodes[place.caller].first_callee;
+  walk->nodes[place.caller].first_callee = stack;
 
-    const Frame *frame = leaf_of(walk, stack);
-    UnnamedCost *costs[] = {&walk->unnamed->all, &walk->unnamed->modules[frame->module]};
-    for (size_t i = 0; i < COUNT_OF(costs); i++) {
-      costs[i]->frames += node->count;
-      if (is_named(walk, frame)) continue;
-      costs[i]->unnamed_frames += node->count;
-      costs[i]->self = add_saturating(costs[i]->self, self);
-    }
+  Leaf leaf = walk->leaves[place.frame];
+  UnnamedCost *costs[] = {&walk->unnamed->all, &walk->unnamed->modules[leaf.module]};
+  for (size_t i = 0; i < COUNT_OF(costs); i++) {
+    costs[i]->frames += node->count;
+    if (leaf.is_named) continue;
+    costs[i]->unnamed_frames += node->count;
+    costs[i]->self = add_saturating(costs[i]->self, self);
   }
 }
 
-static void enter(Walk *walk, StackId stack) {
-  const Frame *frame = leaf_of(walk, stack);
-  if (is_named(walk, frame)) return;
-  int64_t value = walk->nodes[stack].value;
-  UnnamedCost *all = &walk->unnamed->all;
-  UnnamedCost *module = &walk->unnamed->modules[frame->module];
-  if (walk->open++ == 0) all->total = add_saturating(all->total, value);
-  if (walk->open_in_module[frame->module]++ == 0)
-    module->total = add_saturating(module->total, value);
-}
-
-static void leave(Walk *walk, StackId stack) {
-  const Frame *frame = leaf_of(walk, stack);
-  if (is_named(walk, frame)) return;
-  walk->open--;
-  walk->open_in_module[frame->module]--;
-}
-
-/* Depth first, so that only a module's outermost unnamed frame counts towards its total. */
-static void sum_totals(Walk *walk) {
-  StackId stack = walk->nodes[0].first_callee;
-  while (stack) {
-    enter(walk, stack);
-    StackId next = walk->nodes[stack].first_callee;
-    while (!next && stack) {
-      leave(walk, stack);
-      next = walk->nodes[stack].next_sibling;
-      stack = shown_node(&walk->profile->stacks, stack).caller;
-    }
-    stack = next;
+/* Enters `stack`, leaves all that is then done, and returns the next to enter. It goes depth first,
+ * so that only a module's outermost unnamed frame counts towards its total. */
+LOOP_BODY static StackId visit(Walk *walk, StackId stack) {
+  Leaf leaf = walk->leaves[node_of(walk, stack).frame];
+  if (!leaf.is_named) {
+    int64_t value = walk->nodes[stack].value;
+    UnnamedCost *all = &walk->unnamed->all;
+    UnnamedCost *module = &walk->unnamed->modules[leaf.module];
+    if (walk->open++ == 0) all->total = add_saturating(all->total, value);
+    if (walk->open_in_module[leaf.module]++ == 0)
+      module->total = add_saturating(module->total, value);
   }
+  StackId next = walk->nodes[stack].first_callee;
+  while (!next && stack) {
+    StackNode left = node_of(walk, stack);
+    leaf = walk->leaves[left.frame];
+    walk->open -= !leaf.is_named;
+    walk->open_in_module[leaf.module] -= !leaf.is_named;
+    next = walk->nodes[stack].next_sibling;
+    stack = left.caller;
+  }
+  return next;
 }
 
 bool unnamed_measure(Unnamed *unnamed, const Profile *profile) {
@@ -104,14 +104,18 @@ bool unnamed_measure(Unnamed *unnamed, const Profile *profile) {
     last = MAX(last, profile->entries.items[i].stack);
   }
   *unnamed = (Unnamed){.modules = NEW(context, UnnamedCost, trace->modules.count)};
-  Walk walk = {trace, profile, unnamed, .nodes = NEW(context, Node, (size_t)last + 1),
+  Walk walk = {profile, unnamed, .nodes = NEW(context, Node, (size_t)last + 1),
+               .leaves = NEW(context, Leaf, trace->frames.count),
                .open_in_module = NEW(context, uint32_t, trace->modules.count)};
-  if (unnamed->modules && walk.nodes && walk.open_in_module) {
+  if (unnamed->modules && walk.nodes && walk.leaves && walk.open_in_module) {
+    describe_frames(&walk);
     add_entries(&walk);
-    sum_towards_root(&walk, last);
-    sum_totals(&walk);
+    /* Callees have the higher ids, so one pass downwards completes each node before its caller. */
+    for (StackId stack = last; stack; stack--) complete_node(&walk, stack);
+    for (StackId stack = walk.nodes[0].first_callee; stack;) stack = visit(&walk, stack);
   }
   memory_free(context, walk.nodes);
+  memory_free(context, walk.leaves);
   memory_free(context, walk.open_in_module);
   return context_ok(context);
 }

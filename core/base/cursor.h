@@ -4,6 +4,7 @@
 #define TD_BASE_CURSOR_H
 
 #include "base/bytes.h"
+#include "base/speed.h"
 
 typedef struct {
   const uint8_t *at;
@@ -64,23 +65,39 @@ static inline uint64_t join_septets(uint64_t word) {
   return (word & 0x0fffffffU) | (word >> 32) << 28;
 }
 
-/* Unsigned LEB128, up to ten bytes. From two to eight, no branch depends on the size. */
-static inline uint64_t cursor_varint(Cursor *cursor) {
+typedef struct {
+  uint64_t value;
+  size_t size; /* 0: it does not end within the bytes, or within ten. */
+} Varint;
+
+Varint varint_within(const uint8_t *at, size_t size);
+
+/* Unsigned LEB128. */
+static ALWAYS_INLINE uint64_t cursor_varint(Cursor *cursor) {
+  if (cursor->at < cursor->end && *cursor->at < 0x80) return *cursor->at++;
+  Varint found = varint_within(cursor->at, cursor_left(cursor));
+  cursor->at += found.size;
+  if (!found.size) cursor_fail(cursor);
+  return found.value;
+}
+
+/* The same with more code, for hot loops over numbers that mostly take one byte or two. */
+static ALWAYS_INLINE uint64_t cursor_short_varint(Cursor *cursor) {
+  const uint8_t *at = cursor->at;
+  if (at < cursor->end && at[0] < 0x80) return *cursor->at++;
+  if (cursor_left(cursor) < 2 || at[1] >= 0x80) return cursor_varint(cursor);
+  cursor->at += 2;
+  return (at[0] & 0x7fU) | (unsigned)at[1] << 7;
+}
+
+/* The same for any number. From two bytes to eight, no branch depends on the size. */
+static ALWAYS_INLINE uint64_t cursor_hot_varint(Cursor *cursor) {
   if (cursor->at < cursor->end && *cursor->at < 0x80) return *cursor->at++;
   uint64_t word = cursor_left(cursor) >= 8 ? load_u64(cursor->at) : UINT64_MAX;
   uint64_t ends = ~word & 0x8080808080808080U;
-  if (ends) {
-    cursor->at += __builtin_ctzll(ends) / 8 + 1;
-    return join_septets(word & (ends ^ (ends - 1)));
-  }
-  uint64_t value = 0;
-  for (unsigned shift = 0; shift < 70 && cursor->at < cursor->end; shift += 7) {
-    uint8_t byte = *cursor->at++;
-    value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80) return value;
-  }
-  cursor_fail(cursor);
-  return 0;
+  if (!ends) return cursor_short_varint(cursor);
+  cursor->at += __builtin_ctzll(ends) / 8 + 1;
+  return join_septets(word & (ends ^ (ends - 1)));
 }
 
 /* Text up to a zero byte, which is passed over, or else up to the end. */

@@ -9,6 +9,14 @@
  * is entered once runs as first-draft code to its end, with all that was inlined into it. */
 #define LOOP_BODY __attribute__((noinline))
 
+/* For a helper whose caller's state would otherwise have to live in memory. */
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
+
+/* For code that would only make the module larger at each use. */
+#define NEVER_INLINE __attribute__((noinline))
+
+enum { CACHE_LINE = 64 };
+
 /* Brings `address` into the cache. WebAssembly has no prefetch, but a tight loop of these waits for
  * all its misses at once, which is about ten times quicker than meeting them one by one. */
 static inline void warm(const void *address) { (void)*(const volatile uint8_t *)address; }

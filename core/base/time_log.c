@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/sort.h"
+#include "base/speed.h"
 
 /* A record is a byte of kind and field count, the fields, and the time to the run's next record.
  * That of a run's last record is left out. */
@@ -49,7 +50,7 @@ struct LogRun {
 
 struct LogLane {
   uint64_t position; /* Of the run in the file, for ties. FREE_LANE: none. */
-  const uint8_t *read;
+  const uint8_t *read, *warmed_to;
   uint32_t left;
 };
 #define FREE_LANE UINT64_MAX
@@ -154,9 +155,9 @@ static void admit_due_runs(TimeLog *log) {
     if (!is_drained(log) && run->first_time > log->tournament[1].time) return;
     if (log->free_lanes.count == 0 && !double_lanes(log)) return;
     uint32_t lane = log->free_lanes.items[--log->free_lanes.count];
+    const uint8_t *start = log->blocks.items[run->block].data + run->start;
     log->lanes[lane] =
-        (struct LogLane){(uint64_t)run->block << 16 | run->start,
-                         log->blocks.items[run->block].data + run->start, run->count};
+        (struct LogLane){(uint64_t)run->block << 16 | run->start, start, start, run->count};
     enter(log, lane, run->first_time);
   }
 }
@@ -172,16 +173,19 @@ static void end_run(TimeLog *log, uint32_t lane) {
   enter(log, lane, UINT64_MAX);
 }
 
-bool time_log_next(TimeLog *log, LogRecord *record) {
-  if (!log->reading) {
-    log->reading = true;
-    VEC_SORT(log->context, &log->runs, compare_runs, NULL);
-  }
-  admit_due_runs(log);
-  if (is_drained(log) || !context_ok(log->context)) return false;
+/* Lanes take turns, which hides from the processor that each is read in order. */
+static void warm_lane(const TimeLog *log, struct LogLane *lane) {
+  enum { READ_AHEAD = 1024, USUAL_RECORD_SIZE = 16 };
+  const uint8_t *end = log->blocks.items[lane->position >> 16].data + BLOCK_SIZE;
+  size_t size = MIN((size_t)(end - lane->read), MIN(lane->left * USUAL_RECORD_SIZE, READ_AHEAD));
+  for (size_t at = 0; at < size; at += CACHE_LINE) warm(lane->read + at);
+  lane->warmed_to = lane->read + size;
+}
 
+static inline void take_earliest(TimeLog *log, LogRecord *record) {
   struct LogEntrant winner = log->tournament[1];
   struct LogLane *lane = &log->lanes[winner.lane];
+  if (lane->read >= lane->warmed_to) warm_lane(log, lane);
   const uint8_t *read = lane->read;
   unsigned header = *read++;
   record->time = winner.time;
@@ -193,7 +197,24 @@ bool time_log_next(TimeLog *log, LogRecord *record) {
   } else {
     end_run(log, winner.lane);
   }
-  return true;
+}
+
+LOOP_BODY size_t time_log_take(TimeLog *log, LogRecord *records, size_t most) {
+  if (!log->reading) {
+    log->reading = true;
+    VEC_SORT(log->context, &log->runs, compare_runs, NULL);
+  }
+  size_t count = 0;
+  while (count < most) {
+    admit_due_runs(log);
+    if (is_drained(log) || !context_ok(log->context)) break;
+    uint64_t next_due =
+        log->next_run < log->runs.count ? log->runs.items[log->next_run].first_time : UINT64_MAX;
+    do {
+      take_earliest(log, &records[count++]);
+    } while (count < most && log->tournament[1].time < next_due);
+  }
+  return count;
 }
 
 void time_log_free(TimeLog *log) {

@@ -62,9 +62,15 @@ static inline uint32_t log_slot_get(const LogSlot *slot) {
   return word >> 4;
 }
 
-/* Takes the earliest record, and frees memory as it goes. Nothing may be added afterwards. False at
- * the end, or when the context has failed. */
-bool time_log_next(TimeLog *log, LogRecord *record);
+/* Takes up to `most` of the earliest records, and frees memory as it goes. Nothing may be added
+ * afterwards. Returns how many: 0 at the end, or when the context has failed. */
+size_t time_log_take(TimeLog *log, LogRecord *records, size_t most);
+enum { LOG_BATCH = 64 };
+
+static inline bool time_log_next(TimeLog *log, LogRecord *record) {
+  return time_log_take(log, record, 1) != 0;
+}
+
 void time_log_free(TimeLog *log);
 
 #endif

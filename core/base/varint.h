@@ -6,6 +6,10 @@
 
 enum { VARINT_MAX_SIZE = 10 };
 
+static inline uint32_t varint_size(uint32_t value) {
+  return (38 - (uint32_t)__builtin_clz(value | 1)) / 7;
+}
+
 /* Returns the end of what it wrote. */
 static inline uint8_t *varint_put(uint8_t *at, uint64_t value) {
   for (; value >= 0x80; value >>= 7) *at++ = (uint8_t)(value | 0x80);

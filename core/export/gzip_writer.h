@@ -2,15 +2,15 @@
 #ifndef TD_EXPORT_GZIP_WRITER_H
 #define TD_EXPORT_GZIP_WRITER_H
 
-#include <zlib.h>
-
 #include "base/output.h"
+#include "export/deflater.h"
 
 typedef struct {
   Buffer plain; /* Append here, and call gzip_writer_drain now and then. */
   Output *output;
-  z_stream zlib;
-  bool is_open;
+  Deflater *deflater;
+  size_t compressed; /* The start of `plain`, which is kept for matches. */
+  uint32_t checksum, total_size;
 } GzipWriter;
 
 void gzip_writer_open(GzipWriter *writer, Output *output);

@@ -4,22 +4,50 @@
 
 typedef struct {
   StackId stack;
-  uint32_t packed_size; /* Of its locations and its callers'. */
+  uint32_t packed_size; /* Of its location and its callers'. */
 } PathStep;
+
+typedef struct {
+  StackId stack;
+  uint32_t id; /* Its ShownFrame, and then its location. */
+} FreshStep;
+
+enum { PACKED_ID_SIZE = 5, VALUES_ROOM = 2 + KNOWN_STATES + 2 * VARINT_MAX_SIZE };
 
 typedef struct {
   PprofWriter *writer;
   ThreadId thread;
   Buffer labels; /* Encoded: the thread's, then the sample's own. */
   size_t thread_labels_size;
-  Buffer locations;    /* The latest sample's, packed. */
-  size_t root_size;    /* Of the thread's and the process's, at their end. */
-  VEC(PathStep) path;  /* The latest sample's stack, from the root. */
-  VEC(PathStep) fresh; /* What the next one adds, from the leaf. */
-  VEC(uint32_t) frames;
-  Buffer spare;
+  /* The latest sample's locations, at the end of `packed`: callers come last, and so stay put. */
+  VEC(uint8_t) packed;
+  uint32_t packed_size;
+  uint32_t root_size;   /* Of the thread's and the process's. */
+  VEC(PathStep) path;   /* The latest sample's stack, from the root. */
+  VEC(FreshStep) fresh; /* What the next one adds, from the leaf. */
   Buffer name;
 } Samples;
+
+static bool reserve_locations(Samples *samples, uint32_t count) {
+  uint32_t size = samples->packed_size;
+  uint32_t old_capacity = samples->packed.capacity;
+  if (!VEC_RESERVE(samples->writer->trace->context, &samples->packed,
+                   size + (uint64_t)count * PACKED_ID_SIZE))
+    return false;
+  uint8_t *bytes = samples->packed.items;
+  if (size && samples->packed.capacity != old_capacity)
+    memmove(bytes + samples->packed.capacity - size, bytes + old_capacity - size, size);
+  return true;
+}
+
+static inline uint8_t *packed_start(const Samples *samples) {
+  return samples->packed.items + samples->packed.capacity - samples->packed_size;
+}
+
+static inline void prepend_location(Samples *samples, LocationId id) {
+  samples->packed_size += varint_size(id);
+  varint_put(packed_start(samples), id);
+}
 
 static void add_label(Samples *samples, const char *key, pprof_Label label) {
   label.key = pprof_string(samples->writer, bytes_of(key));
@@ -46,9 +74,12 @@ static void begin_thread(Samples *samples, ThreadId id) {
   samples->thread = id;
   LocationId outer = location_named(&writer->locations, process->frame);
   LocationId inner = location_named(&writer->locations, buffer_bytes(&samples->name));
-  uint8_t root[2 * VARINT_MAX_SIZE];
-  samples->root_size = (size_t)(varint_put(varint_put(root, inner), outer) - root);
-  buffer_append(buffer_reset(&samples->locations), (Bytes){root, samples->root_size});
+  samples->packed_size = 0;
+  if (reserve_locations(samples, 2)) {
+    prepend_location(samples, outer);
+    prepend_location(samples, inner);
+  }
+  samples->root_size = samples->packed_size;
   samples->path.count = 0;
   buffer_reset(&samples->labels);
   if (thread->process) add_id_label(samples, "pid", process->key.pid);
@@ -71,54 +102,44 @@ static bool gather_fresh_frames(Samples *samples, StackId stack) {
   Context *context = samples->writer->trace->context;
   const PathStep *path = samples->path.items;
   uint32_t shared = samples->path.count;
-  samples->fresh.count = samples->frames.count = 0;
+  samples->fresh.count = 0;
   for (;;) {
     while (shared && path[shared - 1].stack > stack) shared--;
     if (!stack || (shared && path[shared - 1].stack == stack)) break;
     StackNode node = shown_node(&samples->writer->profile->stacks, stack);
-    if (!VEC_PUSH(context, &samples->fresh, (PathStep){stack}) ||
-        !VEC_PUSH(context, &samples->frames, node.frame))
-      return false;
+    if (!VEC_PUSH(context, &samples->fresh, (FreshStep){stack, node.frame})) return false;
     stack = node.caller;
   }
   samples->path.count = shared;
-  return VEC_RESERVE(context, &samples->path, (uint64_t)shared + samples->fresh.count);
+  samples->packed_size = shared ? path[shared - 1].packed_size : samples->root_size;
+  return VEC_RESERVE(context, &samples->path, (uint64_t)shared + samples->fresh.count) &&
+         reserve_locations(samples, samples->fresh.count + 1);
 }
 
-/* Neighbours share most of their callers, whose bytes are taken from the sample before. */
+/* Neighbours share most of their callers, whose bytes are those of the sample before. */
 static Bytes pack_locations(Samples *samples, StackId stack) {
   Locations *locations = &samples->writer->locations;
   if (!gather_fresh_frames(samples, stack)) return NO_BYTES;
+  FreshStep *fresh = samples->fresh.items;
   uint32_t count = samples->fresh.count;
-  uint32_t *ids = samples->frames.items;
-  /* A loop of its own, so that it can wait for all its cache misses at once. */
-  for (uint32_t i = 0; i < count; i++) ids[i] = location_of(locations, ids[i]);
-
-  Buffer packed = samples->spare;
-  uint8_t *start = buffer_room(buffer_reset(&packed), (count + (size_t)1) * VARINT_MAX_SIZE);
-  if (!start) return NO_BYTES;
-  uint8_t *end = stack ? start : varint_put(start, location_named(locations, BYTES("[no stack]")));
-  PathStep *fresh = samples->fresh.items;
-  for (uint32_t i = 0; i < count; i++) {
-    fresh[i].packed_size = (uint32_t)(end - start);
-    end = varint_put(end, ids[i]);
-  }
-  packed.size = (size_t)(end - start);
-  size_t kept = samples->path.count ? samples->path.items[samples->path.count - 1].packed_size
-                                    : samples->root_size;
-  buffer_append(&packed,
-                bytes_from(buffer_bytes(&samples->locations), samples->locations.size - kept));
+  /* Loops of their own, so that each can wait for all its cache misses at once. */
+  for (uint32_t i = 0; i < count; i++) locations_warm(locations, fresh[i].id);
+  for (uint32_t i = 0; i < count; i++) fresh[i].id = location_of(locations, fresh[i].id);
   for (uint32_t i = count; i--;) {
-    samples->path.items[samples->path.count++] =
-        (PathStep){fresh[i].stack, (uint32_t)packed.size - fresh[i].packed_size};
+    prepend_location(samples, fresh[i].id);
+    samples->path.items[samples->path.count++] = (PathStep){fresh[i].stack, samples->packed_size};
   }
-  samples->spare = samples->locations;
-  samples->locations = packed;
-  return buffer_bytes(&packed);
+  if (!stack) prepend_location(samples, location_named(locations, BYTES("[no stack]")));
+  return (Bytes){packed_start(samples), samples->packed_size};
+}
+
+static inline uint8_t *put_copy(uint8_t *at, Bytes bytes) {
+  copy_bytes(at, bytes.data, bytes.size);
+  return at + bytes.size;
 }
 
 LOOP_BODY static void put_sample(Samples *samples, const ProfileEntry *entry) {
-  uint8_t values[2 + KNOWN_STATES + 2 * VARINT_MAX_SIZE];
+  uint8_t values[VALUES_ROOM] = {0};
   uint8_t *end = values + 2;
   for (int state = 0; samples->writer->profile->is_thread_time && state < KNOWN_STATES; state++) {
     end = varint_put(end, state == entry->state ? (uint64_t)entry->value : 0);
@@ -127,26 +148,22 @@ LOOP_BODY static void put_sample(Samples *samples, const ProfileEntry *entry) {
   pprof_field_start(values, pprof_Sample_value_tag, values_size - 2);
 
   Bytes locations = pack_locations(samples, entry->stack);
-  uint8_t inner[FIELD_START_SIZE];
-  size_t inner_size =
-      (size_t)(pprof_field_start(inner, pprof_Sample_location_id_tag, locations.size) - inner);
-  uint8_t outer[FIELD_START_SIZE];
-  size_t size = inner_size + locations.size + values_size + samples->labels.size;
+  size_t size = 1 + varint_size((uint32_t)locations.size) + locations.size + values_size +
+                samples->labels.size;
   Buffer *out = &samples->writer->gzip.plain;
-  buffer_append(
-      out,
-      (Bytes){outer, (size_t)(pprof_field_start(outer, pprof_Profile_sample_tag, size) - outer)});
-  buffer_append(out, (Bytes){inner, inner_size});
-  buffer_append(out, locations);
-  buffer_append(out, (Bytes){values, values_size});
-  buffer_append(out, buffer_bytes(&samples->labels));
+  uint8_t *at = buffer_room(out, FIELD_START_SIZE + size + VALUES_ROOM);
+  if (!at) return;
+  at = pprof_field_start(at, pprof_Profile_sample_tag, size);
+  at = put_copy(pprof_field_start(at, pprof_Sample_location_id_tag, locations.size), locations);
+  memcpy(at, values, VALUES_ROOM); /* A constant size is inlined. */
+  at += values_size;
+  out->size = (size_t)(put_copy(at, buffer_bytes(&samples->labels)) - out->data);
   gzip_writer_drain(&samples->writer->gzip);
 }
 
 void pprof_put_samples(PprofWriter *writer) {
   Context *context = writer->trace->context;
-  Samples samples = {writer, .labels.context = context, .locations.context = context,
-                     .spare.context = context, .name.context = context};
+  Samples samples = {writer, .labels.context = context, .name.context = context};
   for (uint32_t i = 0; i < writer->profile->entries.count && context_ok(context); i++) {
     const ProfileEntry *entry = &writer->profile->entries.items[i];
     if (entry->thread != samples.thread) begin_thread(&samples, entry->thread);
@@ -154,10 +171,8 @@ void pprof_put_samples(PprofWriter *writer) {
     put_sample(&samples, entry);
   }
   buffer_free(&samples.labels);
-  VEC_FREE(context, &samples.frames);
+  VEC_FREE(context, &samples.packed);
   VEC_FREE(context, &samples.fresh);
   VEC_FREE(context, &samples.path);
-  buffer_free(&samples.spare);
-  buffer_free(&samples.locations);
   buffer_free(&samples.name);
 }

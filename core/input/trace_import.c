@@ -60,5 +60,6 @@ void trace_import_finish(TraceImport *import) {
   if (context_ok(trace->context)) schedule_finish(trace);
   index_free(trace->context, &trace->stacks.index);
   index_free(trace->context, &trace->frame_index);
+  map_free(trace->context, &trace->bare_frames);
   if (context_ok(trace->context)) trace->format = &import->importer->format;
 }

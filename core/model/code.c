@@ -45,30 +45,59 @@ static uint32_t hash_frame(const Frame *frame) {
   return (uint32_t)hash_pair(source + frame->is_return, frame->address);
 }
 
+static FrameId add_frame(Trace *trace, const Frame *frame) {
+  Frame *added = COLUMN_ADD(trace->context, &trace->frames, Frame);
+  if (!added) return 0;
+  *added = *frame;
+  return trace->frames.count - 1;
+}
+
 static FrameId intern_hashed(Trace *trace, const Frame *frame, uint32_t hash) {
   Index *index = &trace->frame_index;
   for (Probe probe = index_probe(index, hash); index_next(index, &probe);) {
     if (frames_equal(trace_frame(trace, probe.id), frame)) return probe.id;
   }
-  FrameId id = trace->frames.count;
-  Frame *added = COLUMN_ADD(trace->context, &trace->frames, Frame);
-  if (!added) return 0;
-  *added = *frame;
-  index_add(trace->context, index, hash, id);
+  FrameId id = add_frame(trace, frame);
+  if (id) index_add(trace->context, index, hash, id);
+  return id;
+}
+
+/* Most frames are only an offset in a module. That fits into a map's key, so finding one again
+ * waits for memory once, not twice. 0 for any other frame. */
+static inline uint64_t bare_key(const Frame *frame) {
+  const SourceLine *name = &frame->recorded;
+  if (frame->address >> 32 | name->function | name->file | name->line) return 0;
+  return pack_ids(frame->module << 1 | frame->is_return, (uint32_t)frame->address);
+}
+
+static inline FrameId intern_bare(Trace *trace, const Frame *frame, uint64_t key) {
+  FrameId id = map_get(&trace->bare_frames, key);
+  if (!id) map_set(trace->context, &trace->bare_frames, key, id = add_frame(trace, frame));
   return id;
 }
 
 FrameId frame_intern(Trace *trace, Frame frame) {
-  return intern_hashed(trace, &frame, hash_frame(&frame));
+  uint64_t key = bare_key(&frame);
+  return key ? intern_bare(trace, &frame, key) : intern_hashed(trace, &frame, hash_frame(&frame));
 }
 
 void frames_intern(Trace *trace, const Frame *frames, size_t count, FrameId *ids) {
   assert(count <= FRAME_BATCH);
+  uint64_t keys[FRAME_BATCH] = {0};
   uint32_t hashes[FRAME_BATCH] = {0};
-  for (size_t i = 0; i < count; i++) hashes[i] = hash_frame(&frames[i]);
-  index_warm(&trace->frame_index, hashes, count, ids);
-  for (size_t i = 0; i < count; i++) warm(trace_frame(trace, ids[i]));
-  for (size_t i = 0; i < count; i++) ids[i] = intern_hashed(trace, &frames[i], hashes[i]);
+  size_t others = 0;
+  for (size_t i = 0; i < count; i++) {
+    keys[i] = bare_key(&frames[i]);
+    if (!keys[i]) hashes[others++] = hash_frame(&frames[i]);
+  }
+  if (others < count) map_warm(&trace->bare_frames, keys, count);
+  index_warm(&trace->frame_index, hashes, others, ids);
+  for (size_t i = 0; i < others; i++) warm(trace_frame(trace, ids[i]));
+  others = 0;
+  for (size_t i = 0; i < count; i++) {
+    ids[i] = keys[i] ? intern_bare(trace, &frames[i], keys[i])
+                     : intern_hashed(trace, &frames[i], hashes[others++]);
+  }
 }
 
 bool frame_set_lines(Trace *trace, FrameId frame, const SourceLine *lines, uint16_t count,

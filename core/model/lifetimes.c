@@ -1,6 +1,6 @@
 #include "model/lifetimes.h"
 
-enum { MAX_LABELS = 1000 };
+enum { MAX_LABELS = 1000, MANY_THREADS = 64, RECENT_THREAD_BITS = 15 };
 static const Loss many_labels = {"Page titles dropped past 1,000 for one process", NULL, false};
 
 /* The processes or the threads. `by_key` remembers the holder that was last asked for. */
@@ -28,6 +28,8 @@ static uint32_t add_holder(Holders holders, uint64_t key, Time start, uint32_t e
     Thread *thread = COLUMN_ADD(trace->context, &trace->threads, Thread);
     if (!thread) return 0;
     *thread = (Thread){.lifetime = lifetime, .timeline.state = STATE_UNKNOWN};
+    if (id == MANY_THREADS)
+      trace->recent_threads = NEW(trace->context, ThreadId, 1 << RECENT_THREAD_BITS);
   } else {
     Process *process = COLUMN_ADD(trace->context, &trace->processes, Process);
     if (!process) return 0;
@@ -38,7 +40,24 @@ static uint32_t add_holder(Holders holders, uint64_t key, Time start, uint32_t e
   return id;
 }
 
-static inline uint32_t find_holder(Holders holders, uint64_t key, Time time) {
+/* Linux's tids are dense, and Windows' are multiples of four. Neither kind collides here. */
+static inline uint32_t recent_place(uint64_t key) {
+  return ((uint32_t)key + ((uint32_t)key >> RECENT_THREAD_BITS)) % (1U << RECENT_THREAD_BITS);
+}
+
+ThreadId thread_guess(const Trace *trace, uint64_t key) {
+  return trace->recent_threads ? trace->recent_threads[recent_place(key)] : 0;
+}
+
+/* The guess if it is right, or else 0. A holder has ended by the time that the next begins. */
+static inline ThreadId recent_thread(const Trace *trace, uint64_t key, Time time) {
+  ThreadId id = thread_guess(trace, key);
+  const Lifetime *guess = &trace_thread(trace, id)->lifetime;
+  bool holds = guess->life.start <= time && (!guess->later || time < guess->life.end);
+  return guess->key == key && holds ? id : 0;
+}
+
+static uint32_t find_holder(Holders holders, uint64_t key, Time time) {
   if (!holders.by_key->slots) return 0;
   MapSlot *slot = map_slot(holders.by_key, key);
   if (!slot->value) return 0;
@@ -51,6 +70,8 @@ static inline uint32_t find_holder(Holders holders, uint64_t key, Time time) {
     slot->value = found->later;
     found = holder(holders, slot->value);
   }
+  if (holders.threads && holders.trace->recent_threads)
+    holders.trace->recent_threads[recent_place(key)] = slot->value;
   return slot->value;
 }
 
@@ -81,6 +102,9 @@ ProcessId process_note(Trace *trace, uint64_t key, LifeEvent event, Time time) {
 }
 
 ThreadId thread_note(Trace *trace, uint64_t key, LifeEvent event, Time time) {
+  ThreadId id = event == LIFE_EXISTS ? recent_thread(trace, key, TIME_AFTER) : 0;
+  const Lifetime *known = &trace_thread(trace, id)->lifetime;
+  if (id && known->recorded && known->life.end == TIME_AFTER) return id;
   return note(threads_of(trace), key, event, time);
 }
 
@@ -89,7 +113,8 @@ ProcessId process_at(Trace *trace, uint64_t key, Time time) {
 }
 
 ThreadId thread_at(Trace *trace, uint64_t key, Time time) {
-  return holder_at(threads_of(trace), key, time);
+  ThreadId id = recent_thread(trace, key, time);
+  return id ? id : holder_at(threads_of(trace), key, time);
 }
 
 ProcessId process_find(Trace *trace, uint64_t key, Time time) {
@@ -97,7 +122,8 @@ ProcessId process_find(Trace *trace, uint64_t key, Time time) {
 }
 
 ThreadId thread_find(Trace *trace, uint64_t key, Time time) {
-  return find_holder(threads_of(trace), key, time);
+  ThreadId id = recent_thread(trace, key, time);
+  return id ? id : find_holder(threads_of(trace), key, time);
 }
 
 void process_add_label(Trace *trace, ProcessId process, StringId label) {

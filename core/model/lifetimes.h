@@ -23,6 +23,9 @@ ThreadId thread_at(Trace *trace, uint64_t key, Time time);
 ProcessId process_find(Trace *trace, uint64_t key, Time time);
 ThreadId thread_find(Trace *trace, uint64_t key, Time time);
 
+/* The thread that was last found for an id like this one, or 0. It may be another id's. */
+ThreadId thread_guess(const Trace *trace, uint64_t key);
+
 /* Adds a page title, unless the process has it. */
 void process_add_label(Trace *trace, ProcessId process, StringId label);
 

@@ -50,16 +50,17 @@ static const Region *find_region(Lookup *lookup, const Regions *regions, Process
   return region;
 }
 
-/* A frame is often in the same mapping as its caller. */
+/* An address is as a rule in the same mapping as the last one near it. */
 static const Region *find_mapping(Lookup *lookup, ProcessId space, uint64_t address) {
   Resolver *resolver = lookup->resolver;
-  const Region *last = resolver->last_mapping;
+  const Region **recent = &resolver->recent_mappings[hash_u64(address >> 20) % RECENT_MAPPINGS];
+  const Region *last = *recent;
   if (last && last->is_alone && last->space == space && address >= last->start &&
       address <= last->last && range_holds(last->life, lookup->time)) {
     lookup->valid = range_overlap(lookup->valid, last->life);
     return last;
   }
-  return resolver->last_mapping = find_region(lookup, &resolver->mappings, space, address);
+  return *recent = find_region(lookup, &resolver->mappings, space, address);
 }
 
 static Frame frame_at(Lookup *lookup, uint64_t address, bool in_kernel, bool is_return) {
@@ -90,11 +91,11 @@ static StackId push_segment(Lookup *lookup, StackId stack, RawStackId id, bool i
   Frame frames[SEGMENT_FRAMES];
   FrameId ids[SEGMENT_FRAMES];
   for (uint32_t i = 0; i < segment->count; i++) {
-    frames[i] = frame_at(lookup, segment->addresses[i], in_kernel, i || leaf_is_return);
+    frames[segment->count - 1 - i] =
+        frame_at(lookup, segment->addresses[i], in_kernel, i || leaf_is_return);
   }
   frames_intern(trace, frames, segment->count, ids);
-  for (uint32_t i = segment->count; i--;) stack = stack_push(trace, stack, ids[i]);
-  return stack;
+  return stacks_intern_path(trace->context, &trace->stacks, stack, ids, segment->count);
 }
 
 static MemoKey key_of(ProcessId process, KeyKind kind, uint64_t what) {
@@ -232,6 +233,7 @@ static void resolve_unseen(Resolver *resolver) {
 
 LOOP_BODY static void resolve_queue(Resolver *resolver) {
   warm_memo(&resolver->memo, resolver->queue, resolver->queued);
+  for (uint32_t i = 0; i < resolver->queued; i++) warm(resolver->queue[i].slot);
   for (uint32_t i = 0; i < resolver->queued; i++) {
     const QueuedSample *queued = &resolver->queue[i];
     const MemoEntry *known =

@@ -28,7 +28,7 @@ typedef struct {
   StackSlot *slot;
 } QueuedSample;
 
-enum { RESOLVER_BATCH = 64 };
+enum { RESOLVER_BATCH = 64, RECENT_MAPPINGS = 1024 };
 
 typedef struct {
   Trace *trace;
@@ -43,7 +43,7 @@ typedef struct {
 
   StackMemo memo;
   VEC(RawStackId) path;
-  const Region *last_mapping;
+  const Region *recent_mappings[RECENT_MAPPINGS]; /* By a hash of the address. */
   uint32_t queued;
   QueuedSample queue[RESOLVER_BATCH];
   VEC(QueuedSample) unseen; /* Those that the memo had no answer for. */

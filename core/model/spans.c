@@ -1,5 +1,7 @@
 #include "model/spans.h"
 
+#include <assert.h>
+
 #include "base/varint.h"
 
 /* A span is a byte of state and flags, then what the flags announce, in this order. */
@@ -73,6 +75,21 @@ SpanSlots spans_append(Trace *trace, Timeline *timeline, Span span) {
   chunk->ns[span.state] += length;
   chunk->begun[span.state]++;
   return slots;
+}
+
+void spans_warm(const Trace *trace, const ThreadId *threads, size_t count) {
+  static const struct SpanChunk none;
+  const struct SpanChunk *chunks[SPANS_WARM_BATCH];
+  assert(count <= SPANS_WARM_BATCH);
+  for (size_t i = 0; i < count; i++) {
+    const Thread *thread = trace_thread(trace, threads[i]);
+    warm(thread);
+    warm(&thread->timeline.wait_slot);
+    chunks[i] = thread->timeline.last_chunk ? thread->timeline.last_chunk : &none;
+  }
+  if (trace->scheduling == SCHEDULING_NONE) return;
+  for (size_t i = 0; i < count; i++) warm(chunks[i]);
+  for (size_t i = 0; i < count; i++) warm(chunks[i]->data + chunks[i]->size - 1);
 }
 
 static StackId take_stack(const uint8_t **read) {

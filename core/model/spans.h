@@ -24,6 +24,10 @@ typedef struct {
 /* The part of `span` before the end of the last one is cut off. */
 SpanSlots spans_append(Trace *trace, Timeline *timeline, Span span);
 
+enum { SPANS_WARM_BATCH = 64 };
+/* Warms these threads, and where their next spans will go. */
+void spans_warm(const Trace *trace, const ThreadId *threads, size_t count);
+
 typedef struct {
   const Trace *trace;
   const Timeline *timeline;

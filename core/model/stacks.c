@@ -9,11 +9,13 @@ static bool node_is(const Stacks *stacks, StackId stack, StackId caller, FrameId
 
 /* Most nodes are made right after their caller. Those are found by position and stay out of the
  * index, which saves its memory and a cache miss for each. */
-StackId stacks_intern(Context *context, Stacks *stacks, StackId caller, FrameId frame) {
+static ALWAYS_INLINE StackId intern(Context *context, Stacks *stacks, StackId caller,
+                                    FrameId frame) {
   bool follows_caller = caller == stacks->nodes.count;
-  uint64_t hash = hash_u64(pack_ids(caller, frame));
+  uint64_t hash = 0;
   if (!follows_caller) {
     if (node_is(stacks, caller + 1, caller, frame)) return caller + 1;
+    hash = hash_u64(pack_ids(caller, frame));
     for (Probe probe = index_probe(&stacks->index, hash); index_next(&stacks->index, &probe);) {
       if (node_is(stacks, probe.id, caller, frame)) return probe.id;
     }
@@ -23,6 +25,16 @@ StackId stacks_intern(Context *context, Stacks *stacks, StackId caller, FrameId 
   *node = (StackNode){caller, frame};
   if (!follows_caller) index_add(context, &stacks->index, hash, stacks->nodes.count);
   return stacks->nodes.count;
+}
+
+StackId stacks_intern(Context *context, Stacks *stacks, StackId caller, FrameId frame) {
+  return intern(context, stacks, caller, frame);
+}
+
+StackId stacks_intern_path(Context *context, Stacks *stacks, StackId caller, const FrameId *frames,
+                           size_t count) {
+  for (size_t i = 0; i < count; i++) caller = intern(context, stacks, caller, frames[i]);
+  return caller;
 }
 
 void stacks_free(Context *context, Stacks *stacks) {

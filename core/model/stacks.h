@@ -22,6 +22,9 @@ typedef struct {
 } Stacks;
 
 StackId stacks_intern(Context *context, Stacks *stacks, StackId caller, FrameId frame);
+/* `caller` with each of `frames` on top, outermost first. */
+StackId stacks_intern_path(Context *context, Stacks *stacks, StackId caller, const FrameId *frames,
+                           size_t count);
 void stacks_free(Context *context, Stacks *stacks);
 
 /* `stack` is not 0. */

@@ -46,6 +46,8 @@ void trace_free(Trace *trace) {
   VEC_FREE(context, &trace->noted_types);
   map_free(context, &trace->process_by_key);
   map_free(context, &trace->thread_by_key);
+  map_free(context, &trace->bare_frames);
+  memory_free(context, trace->recent_threads);
   index_free(context, &trace->module_index);
   index_free(context, &trace->frame_index);
   buffer_free(&trace->scratch);

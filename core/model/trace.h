@@ -254,7 +254,8 @@ typedef struct {
   VEC(LossCount) losses;
   VEC(NotedType) noted_types;
 
-  Map process_by_key, thread_by_key;
+  Map process_by_key, thread_by_key, bare_frames;
+  ThreadId *recent_threads; /* By tid, once there are many. See thread_guess. */
   Index module_index, frame_index;
   Buffer scratch;
 } Trace;

@@ -13,7 +13,7 @@ struct Inflater {
   uint8_t output[OUTPUT_SIZE];
 };
 
-void *zlib_allocate(void *context, unsigned count, unsigned size) {
+static void *zlib_allocate(void *context, unsigned count, unsigned size) {
   return memory_alloc(context, count, size);
 }
 

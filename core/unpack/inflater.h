@@ -22,8 +22,7 @@ InflateResult inflater_feed(Inflater *inflater, Bytes *input, Stream *out);
 /* zlib's reason for INFLATE_DAMAGED. */
 const char *inflater_problem(const Inflater *inflater);
 
-/* For a z_stream's `zalloc` and `zfree`, with a Context as `opaque`. */
-void *zlib_allocate(void *context, unsigned count, unsigned size);
+/* How zlib and zstd give back memory that came from a Context. */
 void zlib_free(void *context, void *block);
 
 #endif

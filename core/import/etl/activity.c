@@ -69,12 +69,14 @@ static void read_key_definition(Etl *etl, const EtlEvent *event) {
   Bytes addresses = bytes_from(event->payload, width);
   if (addresses.size < width) return;
   Trace *trace = etl->trace;
-  RawStackId stack = trace->load ? load_raw_stack(trace, &etl->resolver.raw, addresses, width)
-                                 : raw_stacks_intern(trace, &etl->resolver.raw, addresses, width);
+  RawStacks *raw = &etl->resolver.raw;
+  RawStackId stack = trace->load ? load_raw_stack(trace, raw, addresses, width) : LOG_ID_TO_COME;
   if (!stack) return; /* Nothing that is loaded refers to it. */
   uint32_t number = key_number(etl, load_pointer(event->payload.data, width),
                                stack_kind(etl, addresses, width) == ETL_KERNEL_STACK);
   TIME_LOG_ADD(&etl->key_log, event->time, 0, number, stack);
+  if (!trace->load)
+    raw_stacks_intern_into(trace, raw, addresses, width, time_log_slot(&etl->key_log));
   TIME_LOG_ADD(&etl->activity_log, event->time, ETL_KEY_DEFINED, number);
 }
 

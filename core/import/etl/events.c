@@ -162,7 +162,7 @@ static void read_provider_event(Etl *etl, HeaderKind kind, Bytes raw) {
 }
 
 static Parsed read_events(Etl *etl, Bytes data, size_t size) {
-  enum { READ_AHEAD = 8 << 10, CACHE_LINE = 64, SIZE_KNOWN = 8 };
+  enum { READ_AHEAD = 8 << 10, SIZE_KNOWN = 8 };
   size_t at = 0;
   size_t warmed = 0;
   while (at + SIZE_KNOWN <= size) {

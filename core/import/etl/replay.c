@@ -5,6 +5,7 @@
 #include "import/windows.h"
 #include "model/samples.h"
 #include "model/schedule.h"
+#include "model/spans.h"
 
 enum { USUAL_INTERVAL = 10000, IDLE_PID = 0, SYSTEM_PID = 4 };
 
@@ -33,6 +34,7 @@ typedef struct {
   VEC(Definition) definitions;
   uint32_t *next_definition; /* By a key's number. 0: none is left. */
   WindowsReasons reasons;
+  LogRecord batch[LOG_BATCH];
 } Replay;
 
 static void chain_definitions(Replay *replay) {
@@ -166,13 +168,21 @@ static bool replay_record(Replay *replay, const LogRecord *record, Time time) {
   }
 }
 
-LOOP_BODY static bool replay_next(Replay *replay) {
-  LogRecord record;
-  if (!time_log_next(&replay->etl->activity_log, &record)) return false;
-  Time time = clock_time(replay->etl->clock, record.time);
-  if (replay_record(replay, &record, time))
-    replay->last_activity = MAX(replay->last_activity, time);
-  return true;
+LOOP_BODY static bool replay_some(Replay *replay) {
+  size_t count = time_log_take(&replay->etl->activity_log, replay->batch, LOG_BATCH);
+  ThreadId likely[LOG_BATCH] = {0};
+  for (size_t i = 0; i < count; i++) {
+    const LogRecord *record = &replay->batch[i];
+    likely[i] = thread_guess(replay->trace, record->fields[record->kind >= ETL_SWITCH]);
+  }
+  spans_warm(replay->trace, likely, count);
+  stitcher_warm(&replay->stitcher, likely, count);
+  for (size_t i = 0; i < count && context_ok(replay->trace->context); i++) {
+    Time time = clock_time(replay->etl->clock, replay->batch[i].time);
+    if (replay_record(replay, &replay->batch[i], time))
+      replay->last_activity = MAX(replay->last_activity, time);
+  }
+  return count != 0;
 }
 
 Time etl_replay_activity(Etl *etl) {
@@ -184,7 +194,7 @@ Time etl_replay_activity(Etl *etl) {
     replay.first_complete_time = MAX(replay.first_complete_time, etl->cpus.items[cpu].first_switch);
   }
   chain_definitions(&replay);
-  while (replay_next(&replay)) continue;
+  while (replay_some(&replay)) continue;
   stitcher_finish(&replay.stitcher);
   VEC_FREE(etl->context, &replay.definitions);
   memory_free(etl->context, replay.next_definition);

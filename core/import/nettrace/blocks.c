@@ -121,7 +121,7 @@ static Rows rows_of(const Nettrace *net, Bytes body) {
   return rows;
 }
 
-static inline void read_compressed_row(Rows *rows) {
+static ALWAYS_INLINE void read_compressed_row(Rows *rows) {
   Cursor *block = &rows->block;
   uint8_t flags = cursor_u8(block);
   if (flags & HAS_METADATA_ID) rows->metadata_id = cursor_varint(block);
@@ -131,9 +131,9 @@ static inline void read_compressed_row(Rows *rows) {
     cursor_varint(block); /* The processor. */
   }
   rows->sequence++;
-  if (flags & HAS_THREAD) rows->thread = cursor_varint(block);
-  if (flags & HAS_STACK) rows->stack_id = (uint32_t)cursor_varint(block);
-  rows->ticks += cursor_varint(block);
+  if (flags & HAS_THREAD) rows->thread = cursor_hot_varint(block);
+  if (flags & HAS_STACK) rows->stack_id = (uint32_t)cursor_hot_varint(block);
+  rows->ticks += cursor_hot_varint(block);
   if (rows->is_v6) {
     if (flags & HAS_ACTIVITY) cursor_varint(block);
   } else {
@@ -159,7 +159,7 @@ static void read_plain_row(Rows *rows) {
   if (!rows->is_v6) cursor_skip(block, MIN(-rows->payload.size & 3, cursor_left(block)));
 }
 
-static inline bool next_row(Rows *rows) {
+static ALWAYS_INLINE bool next_row(Rows *rows) {
   if (cursor_left(&rows->block) == 0) return false;
   if (rows->is_compressed) {
     read_compressed_row(rows);

@@ -144,37 +144,43 @@ static void replay_wait(Replay *replay, NetActor *actor, RawSample sample, uint6
       schedule_add_wait(replay->trace, actor->thread, time, STATE_BLOCKED, *reason - 1, 0));
 }
 
-LOOP_BODY static bool replay_next(Replay *replay) {
-  LogRecord record;
-  if (!time_log_next(&replay->net->activity_log, &record)) return false;
-  NetActor *actor = net_actor(replay->net, (uint32_t)record.fields[0]);
+static void replay_record(Replay *replay, const LogRecord *record) {
+  NetActor *actor = net_actor(replay->net, (uint32_t)record->fields[0]);
   /* The idle thread's waits are the time that other threads ran. */
-  if (record.kind == NET_WAIT && !actor->tid && !actor->pid) return true;
-  Time time = clock_time(replay->net->clock, record.time);
+  if (record->kind == NET_WAIT && !actor->tid && !actor->pid) return;
+  Time time = clock_time(replay->net->clock, record->time);
   if (!actor->thread || time >= actor->until) {
     end_wall_sample(replay, actor, actor->sample_time);
     find_thread(replay->trace, actor, time);
   }
-  RawSample sample = {time, actor->process, .user = (RawStackId)record.fields[1]};
-  if (record.kind == NET_CPU) {
-    replay_cpu(replay, actor, sample, record.fields[2]);
-  } else if (record.kind == NET_WAIT) {
-    replay_wait(replay, actor, sample, record.fields[2]);
+  RawSample sample = {time, actor->process, .user = (RawStackId)record->fields[1]};
+  if (record->kind == NET_CPU) {
+    replay_cpu(replay, actor, sample, record->fields[2]);
+  } else if (record->kind == NET_WAIT) {
+    replay_wait(replay, actor, sample, record->fields[2]);
   } else {
     end_wall_sample(replay, actor, time);
     actor->has_sample = true;
-    actor->sample_is_managed = record.fields[2] == MANAGED_SAMPLE;
+    actor->sample_is_managed = record->fields[2] == MANAGED_SAMPLE;
     actor->sample_stack = sample.user;
     actor->sample_time = time;
   }
-  return true;
+}
+
+LOOP_BODY static bool replay_some(Replay *replay) {
+  LogRecord batch[LOG_BATCH];
+  size_t count = time_log_take(&replay->net->activity_log, batch, LOG_BATCH);
+  for (size_t i = 0; i < count; i++) warm(&replay->reasons[batch[i].fields[1]]);
+  for (size_t i = 0; i < count && context_ok(replay->net->context); i++)
+    replay_record(replay, &batch[i]);
+  return count != 0;
 }
 
 Time net_replay_activity(Nettrace *net) {
   Replay replay = {net, net->trace,
                    .stamps_wait_ends = net->clashes_from_end < net->clashes_from_start,
                    .reasons = NEW(net->context, StringId, net->resolver.raw.segments.count + 1)};
-  while (replay_next(&replay)) continue;
+  while (replay_some(&replay)) continue;
   for (uint32_t i = 0; i < net->actors.count && context_ok(net->context); i++)
     end_wall_sample(&replay, &net->actors.items[i], net->actors.items[i].sample_time);
   resolver_flush(&net->resolver);

@@ -24,60 +24,69 @@ typedef struct {
   Extent extent;
 } Bundle;
 
-/* A comm has at most 15 bytes, so two words tell it from any other. */
-static inline void pack_comm(Bytes comm, uint64_t *words) {
-  words[0] = 0;
-  words[1] = (uint64_t)comm.size << 56;
-  if (comm.size > 15) {
-    words[0] = hash_bytes(comm);
-  } else if (comm.size >= 8) {
-    words[0] = load_u64(comm.data);
-    words[1] |= load_u64(comm.data + comm.size - 8) >> 8;
-  } else {
-    for (size_t i = 0; i < comm.size; i++) words[0] = words[0] << 8 | comm.data[i];
-  }
+/* A comm has at most 15 bytes, so two words hold it. */
+static inline uint64_t hash_comm(Bytes comm) {
+  const uint8_t *end = comm.data + comm.size;
+  if (comm.size > 16 || comm.size < 4) return hash_bytes(comm);
+  if (comm.size < 8) return hash_pair(comm.size, pack_ids(load_u32(comm.data), load_u32(end - 4)));
+  return hash_pair(hash_u64(load_u64(comm.data)) + comm.size, load_u64(end - 8));
+}
+
+static void log_comm(Reader *reader, uint64_t time, uint64_t tid, Bytes comm) {
+  reader->ftrace.marked[tid % LOGGED_TASKS] = 0;
+  if (comm.size == 0) return;
+  TIME_LOG_ADD(&reader->log, time, LOG_THREAD_NAME, task_key(reader, tid),
+               trace_string(reader->trace, comm), THREAD_COMM);
 }
 
 /* Every event repeats its threads' names, and only a change is logged. No name makes the next one
  * count as a change. */
-static inline void note_comm(Reader *reader, uint64_t time, uint64_t tid, Bytes comm) {
+static ALWAYS_INLINE void note_comm(Reader *reader, uint64_t time, uint64_t tid, Bytes comm) {
   if (!tid || time < reader->ftrace.started) return;
-  LoggedTask task = {task_key(reader, tid)};
-  pack_comm(comm, task.comm);
-  LoggedTask *known = &reader->ftrace.logged[tid % LOGGED_TASKS];
-  if (known->thread == task.thread && known->comm[0] == task.comm[0] &&
-      known->comm[1] == task.comm[1])
-    return;
-  *known = task;
-  if (comm.size) {
-    TIME_LOG_ADD(&reader->log, time, LOG_THREAD_NAME, task.thread,
-                 trace_string(reader->trace, comm), THREAD_COMM);
-  }
+  uint64_t named = hash_comm(comm) ^ task_key(reader, tid);
+  uint64_t *known = &reader->ftrace.named[tid % LOGGED_TASKS];
+  if (*known != named) log_comm(reader, time, tid, comm);
+  *known = named;
 }
 
-static void read_switch(Bundle *bundle, uint64_t time, Bytes event) {
+LOOP_BODY static void read_switch(Bundle *bundle, uint64_t time, Bytes event) {
+  enum { OLD_COMM = 1, OLD_TID, OLD_PRIORITY, OLD_STATE, NEW_COMM, NEW_TID, NEW_PRIORITY };
   Reader *reader = bundle->reader;
-  uint64_t values[8] = {0};
-  Bytes names[2] = {NO_BYTES, NO_BYTES};
-  EACH_FIELD(field, reader, event) {
-    if (field.number == 1 || field.number == 5) names[field.number == 5] = field.bytes;
-    if (field.number < COUNT_OF(values)) values[field.number] = field.value;
+  Cursor usual = cursor_over(event);
+  Bytes old_comm = proto_take_bytes(&usual, OLD_COMM);
+  uint64_t old_tid = proto_take_number(&usual, OLD_TID);
+  proto_take_number(&usual, OLD_PRIORITY);
+  uint64_t old_state = proto_take_number(&usual, OLD_STATE);
+  Bytes new_comm = proto_take_bytes(&usual, NEW_COMM);
+  uint64_t new_tid = proto_take_number(&usual, NEW_TID);
+  proto_take_number(&usual, NEW_PRIORITY);
+  EACH_HOT_FIELD(field, reader, left_of(reader, &usual)) {
+    if (field.number == OLD_COMM) old_comm = field.bytes;
+    if (field.number == OLD_TID) old_tid = field.value;
+    if (field.number == OLD_STATE) old_state = field.value;
+    if (field.number == NEW_COMM) new_comm = field.bytes;
+    if (field.number == NEW_TID) new_tid = field.value;
   }
-  note_comm(reader, time, values[2], names[0]);
-  note_comm(reader, time, values[6], names[1]);
-  LOG_ACTIVITY(reader, time, LOG_SWITCH, NO_STACK, bundle->cpu, values[6], values[4], values[2]);
+  note_comm(reader, time, old_tid, old_comm);
+  note_comm(reader, time, new_tid, new_comm);
+  LOG_ACTIVITY(reader, time, LOG_SWITCH, NO_STACK, bundle->cpu, new_tid, old_state, old_tid);
 }
 
-static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes event) {
+LOOP_BODY static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes event) {
+  enum { COMM = 1, TID, PRIORITY, SUCCESS, TARGET_CPU };
   Reader *reader = bundle->reader;
-  uint64_t tid = 0;
-  Bytes name = NO_BYTES;
-  EACH_FIELD(field, reader, event) {
-    if (field.number == 1) name = field.bytes;
-    if (field.number == 2) tid = field.value;
+  Cursor usual = cursor_over(event);
+  Bytes comm = proto_take_bytes(&usual, COMM);
+  uint64_t tid = proto_take_number(&usual, TID);
+  proto_take_number(&usual, PRIORITY);
+  proto_take_number(&usual, SUCCESS);
+  proto_take_number(&usual, TARGET_CPU);
+  EACH_HOT_FIELD(field, reader, left_of(reader, &usual)) {
+    if (field.number == COMM) comm = field.bytes;
+    if (field.number == TID) tid = field.value;
   }
   reader->ftrace.has_waking = true;
-  note_comm(reader, time, tid, name);
+  note_comm(reader, time, tid, comm);
   LOG_ACTIVITY(reader, time, LOG_WAKING, NO_STACK, bundle->cpu, tid, waker);
 }
 
@@ -85,15 +94,14 @@ static void read_waking(Bundle *bundle, uint64_t time, uint64_t waker, Bytes eve
 static void read_marker(Bundle *bundle, uint64_t time, uint64_t writer, Bytes event) {
   Reader *reader = bundle->reader;
   Ftrace *ftrace = &reader->ftrace;
-  LoggedTask *known = &ftrace->logged[writer % LOGGED_TASKS];
-  bool is_cached = known->thread == task_key(reader, writer);
-  if (is_cached && known->has_marker) return;
+  uint64_t *marked = &ftrace->marked[writer % LOGGED_TASKS];
+  if (*marked == task_key(reader, writer)) return;
   Bytes text = fields_of(reader, event).at[2].bytes;
   Bytes kind = bytes_split(&text, '|');
   uint64_t pid;
   bool is_slice = bytes_is(kind, "B") || bytes_is(kind, "E");
   if (!is_slice || !bytes_decimal(&text, &pid) || !pid || !writer) return;
-  if (is_cached && time >= ftrace->started) known->has_marker = true;
+  if (time >= ftrace->started) *marked = task_key(reader, writer);
   TIME_LOG_ADD(&reader->log, time, LOG_MARKER, bundle->cpu, writer, pid);
 }
 
@@ -114,16 +122,18 @@ static void read_task_event(Bundle *bundle, uint64_t time, uint64_t writer, Prot
   }
 }
 
-static void read_event(Bundle *bundle, Bytes event) {
-  uint64_t time = 0;
-  uint64_t writer = 0;
-  uint64_t flags = 0;
+LOOP_BODY static void read_event(Bundle *bundle, Bytes event) {
+  enum { TIME = 1, WRITER = 2, FLAGS = 5 };
+  Cursor usual = cursor_over(event);
+  uint64_t time = proto_take_number(&usual, TIME);
+  uint64_t flags = proto_take_number(&usual, FLAGS);
+  uint64_t writer = proto_take_number(&usual, WRITER);
   ProtoField payload = {0};
-  EACH_FIELD(field, bundle->reader, event) {
+  EACH_HOT_FIELD(field, bundle->reader, left_of(bundle->reader, &usual)) {
     if (field.type == WIRE_BYTES) payload = field;
-    if (field.number == 1) time = field.value;
-    if (field.number == 2) writer = field.value;
-    if (field.number == 5) flags = field.value;
+    if (field.number == TIME) time = field.value;
+    if (field.number == WRITER) writer = field.value;
+    if (field.number == FLAGS) flags = field.value;
   }
   if (!time) return;
   time += bundle->offset;
@@ -185,10 +195,11 @@ static void read_compact_events(Bundle *bundle, CompactLayout layout) {
   bool is_waking = layout.kind == LOG_COMPACT_WAKING;
   ftrace->has_waking |= is_waking && cursor_left(&times);
   for (uint64_t time = bundle->offset; cursor_left(&times);) {
-    time += cursor_varint(&times);
-    uint64_t tid = cursor_varint(&tids);
-    uint64_t comm = cursor_varint(&comms);
-    uint64_t detail = cursor_varint(&details); /* Older recorders write no flags for a waking. */
+    time += cursor_hot_varint(&times);
+    uint64_t tid = cursor_hot_varint(&tids);
+    uint64_t comm = cursor_short_varint(&comms);
+    uint64_t detail =
+        cursor_short_varint(&details); /* Older recorders write no flags for a waking. */
     if (times.overrun || tids.overrun || (details.overrun && !is_waking)) {
       reader->is_malformed = true;
       return;
@@ -234,7 +245,7 @@ void perfetto_read_ftrace(Reader *reader, Bytes message) {
   uint64_t header[PREVIOUS_END + 1] = {0};
   Bytes compact = NO_BYTES;
   Bytes event = NO_BYTES;
-  EACH_FIELD(field, reader, message) {
+  EACH_HOT_FIELD(field, reader, message) {
     if (field.number == EVENT) event = field.bytes;
     if (field.number == COMPACT) compact = field.bytes;
     if (field.number < COUNT_OF(header)) header[field.number] = field.value;
@@ -260,7 +271,7 @@ void perfetto_read_ftrace(Reader *reader, Bytes message) {
     read_compact_events(&bundle, (CompactLayout){LOG_COMPACT_SWITCH, 1, 3, 6, 2});
     read_compact_events(&bundle, (CompactLayout){LOG_COMPACT_WAKING, 7, 8, 11, 12});
   }
-  EACH_FIELD(field, reader, event.size ? message : NO_BYTES) {
+  EACH_HOT_FIELD(field, reader, event.size ? message : NO_BYTES) {
     if (field.number == EVENT) read_event(&bundle, field.bytes);
   }
   if (bundle.extent.first > bundle.extent.last) return;

@@ -6,14 +6,16 @@
 
 enum { BREAKPAD_ID_SIZE = 33 };
 
-static uint64_t entry_key(Table table, uint64_t iid) { return iid ^ (uint64_t)table << 59; }
-
 static void define(Reader *reader, Table table, uint64_t iid, uint32_t value) {
-  iid_table_set(reader->context, &reader->sequence->interned, entry_key(table, iid), value + 1);
+  iid_table_set(reader->context, &reader->sequence->interned[table], iid, value + 1);
+}
+
+void interned_forget(Context *context, Sequence *sequence) {
+  for (int table = 0; table < TABLES; table++) iid_table_free(context, &sequence->interned[table]);
 }
 
 bool interned_find(const Reader *reader, Table table, uint64_t iid, uint32_t *value) {
-  uint32_t found = iid_table_get(&reader->sequence->interned, entry_key(table, iid));
+  uint32_t found = iid_table_get(&reader->sequence->interned[table], iid);
   *value = found ? found - 1 : 0;
   return found || !iid;
 }
@@ -92,7 +94,7 @@ static void intern_mapping(Reader *reader, Table table, Bytes entry) {
 
 static void intern_frame(Reader *reader, Table table, Bytes entry) {
   uint64_t values[7] = {0};
-  EACH_FIELD(field, reader, entry) {
+  EACH_HOT_FIELD(field, reader, entry) {
     if (field.number < COUNT_OF(values)) values[field.number] = field.value;
   }
   Frame frame = {.address = values[4], .recorded.line = (uint32_t)values[6]};
@@ -104,55 +106,64 @@ static void intern_frame(Reader *reader, Table table, Bytes entry) {
 }
 
 /* A loop of its own, so that its cache misses overlap. False if one is not defined. */
-LOOP_BODY static bool find_frames(const Reader *reader, uint64_t *iids, uint32_t count) {
+LOOP_BODY static bool find_frames(const Reader *reader, FrameId *frames) {
+  const IidTable table = reader->sequence->interned[TABLE_FRAMES];
+  const uint64_t *iids = reader->numbers.items;
   bool has_all = true;
-  for (uint32_t i = 0; i < count; i++) {
-    FrameId frame;
-    (void)interned_find(reader, TABLE_FRAMES, iids[i], &frame);
-    iids[i] = frame;
-    has_all &= frame != 0;
+  for (uint32_t i = 0, count = reader->numbers.count; i < count; i++) {
+    uint32_t found = iid_table_get(&table, iids[i]);
+    frames[i] = found - 1;
+    has_all &= found > 1;
   }
   return has_all;
 }
 
 static void intern_callstack(Reader *reader, Table table, Bytes entry) {
-  uint64_t iid = 0;
+  enum { IID = 1, FRAME = 2 };
+  Cursor usual = cursor_over(entry);
+  uint64_t iid = proto_take_number(&usual, IID);
   reader->numbers.count = 0;
-  EACH_FIELD(field, reader, entry) {
-    if (field.number == 1) iid = field.value;
-    for (uint64_t frame_iid; field.number == 2 && proto_next_number(&field, &frame_iid);)
+  while (proto_take_tag(&usual, FRAME, WIRE_VARINT))
+    VEC_PUSH(reader->context, &reader->numbers, cursor_hot_varint(&usual));
+  reader->numbers.count -= usual.overrun && reader->numbers.count;
+  EACH_FIELD(field, reader, left_of(reader, &usual)) {
+    if (field.number == IID) iid = field.value;
+    for (uint64_t frame_iid; field.number == FRAME && proto_next_number(&field, &frame_iid);)
       VEC_PUSH(reader->context, &reader->numbers, frame_iid);
   }
   uint32_t count = reader->numbers.count;
-  if (!find_frames(reader, reader->numbers.items, count)) return;
+  Trace *trace = reader->trace;
+  if (!VEC_RESERVE(reader->context, &reader->frames, count + 1ULL)) return;
+  if (!find_frames(reader, reader->frames.items)) return;
   StackId stack = 0;
-  if (reader->trace->load && load_skips_stack(reader->trace->load, &stack)) count = 0;
-  for (uint32_t i = count - stack_depth_kept(reader->trace, count); i < count; i++)
-    stack = stack_push(reader->trace, stack, (FrameId)reader->numbers.items[i]);
+  if (!trace->load || !load_skips_stack(trace->load, &stack)) {
+    uint32_t kept = stack_depth_kept(trace, count);
+    stack = stacks_intern_path(reader->context, &trace->stacks, 0,
+                               reader->frames.items + (count - kept), kept);
+  }
   define(reader, table, iid, stack);
 }
 
-/* An entry refers to those of earlier passes, which may come after it in the message. */
 static const struct {
-  uint32_t tables;
+  uint32_t field;
   void (*intern)(Reader *reader, Table table, Bytes entry);
-} passes[] = {
-    {1U << TABLE_EVENT_NAMES | 1U << TABLE_ANNOTATION_NAMES | 1U << TABLE_FUNCTION_NAMES |
-         1U << TABLE_BUILD_IDS | 1U << TABLE_MAPPING_PATHS | 1U << TABLE_SOURCE_PATHS,
-     intern_string},
-    {1U << TABLE_MAPPINGS, intern_mapping},
-    {1U << TABLE_FRAMES, intern_frame},
-    {1U << TABLE_CALLSTACKS, intern_callstack},
+} tables[TABLES] = {
+    [TABLE_EVENT_NAMES] = {2, intern_string},    [TABLE_ANNOTATION_NAMES] = {3, intern_string},
+    [TABLE_FUNCTION_NAMES] = {5, intern_string}, [TABLE_BUILD_IDS] = {16, intern_string},
+    [TABLE_MAPPING_PATHS] = {17, intern_string}, [TABLE_SOURCE_PATHS] = {18, intern_string},
+    [TABLE_MAPPINGS] = {19, intern_mapping},     [TABLE_FRAMES] = {6, intern_frame},
+    [TABLE_CALLSTACKS] = {7, intern_callstack},
 };
 
+/* One kind at a time, since what an entry refers to may come after it in the message. */
 void perfetto_intern(Reader *reader, Bytes data) {
   uint32_t present = 0;
-  for (size_t i = 0; i < COUNT_OF(passes); i++) {
-    if (i && !(present & passes[i].tables)) continue;
+  EACH_FIELD(field, reader, data) { present |= field.number < 32 ? 1U << field.number : 0; }
+  for (int table = 0; table < TABLES; table++) {
+    if (!(present >> tables[table].field & 1)) continue;
     EACH_FIELD(field, reader, data) {
-      uint32_t table = field.number < 32 ? 1U << field.number : 0;
-      present |= table;
-      if (table & passes[i].tables) passes[i].intern(reader, (Table)field.number, field.bytes);
+      if (field.number == tables[table].field)
+        tables[table].intern(reader, (Table)table, field.bytes);
     }
   }
 }

@@ -179,7 +179,7 @@ static void update_state(Reader *reader, const Packet *packet) {
     trace_count_loss(reader->trace, &packet_gaps, 1);
   sequence->has_packets = true;
   if (packet->flags & STATE_CLEARED) {
-    iid_table_free(reader->context, &sequence->interned);
+    interned_forget(reader->context, sequence);
     forget_defaults(sequence);
     sequence->is_valid = true;
   } else if (packet->follows_loss) {

@@ -105,7 +105,7 @@ static void destroy(void *user) {
   Context *context = reader->context;
   for (uint32_t i = 0; i < reader->sequences.count; i++) {
     Sequence *sequence = COLUMN_AT(&reader->sequences, Sequence, i);
-    iid_table_free(context, &sequence->interned);
+    interned_forget(context, sequence);
     VEC_FREE(context, &sequence->clocks);
   }
   for (int i = 0; i < LIMIT_NESTING; i++) {
@@ -122,6 +122,7 @@ static void destroy(void *user) {
   VEC_FREE(context, &reader->renamings.rows);
   VEC_FREE(context, &reader->ftrace.table);
   VEC_FREE(context, &reader->numbers);
+  VEC_FREE(context, &reader->frames);
   VEC_FREE(context, &reader->machines);
   VEC_FREE(context, &reader->cpus);
   VEC_FREE(context, &reader->tracks);

@@ -58,18 +58,19 @@ typedef enum {
   NAME_DATA,
 } KnownName;
 
-/* By their field numbers in InternedData. */
+/* The kinds of InternedData that are read. An entry refers only to those of earlier kinds. */
 typedef enum {
-  TABLE_EVENT_NAMES = 2,
-  TABLE_ANNOTATION_NAMES = 3,
-  TABLE_FUNCTION_NAMES = 5,
-  TABLE_FRAMES = 6,
-  TABLE_CALLSTACKS = 7,
-  TABLE_BUILD_IDS = 16,
-  TABLE_MAPPING_PATHS = 17,
-  TABLE_SOURCE_PATHS = 18,
-  TABLE_MAPPINGS = 19,
+  TABLE_EVENT_NAMES,
+  TABLE_ANNOTATION_NAMES,
+  TABLE_FUNCTION_NAMES,
+  TABLE_BUILD_IDS,
+  TABLE_MAPPING_PATHS,
+  TABLE_SOURCE_PATHS,
+  TABLE_MAPPINGS,
+  TABLE_FRAMES,
+  TABLE_CALLSTACKS,
 } Table;
+enum { TABLES = TABLE_CALLSTACKS + 1 };
 
 enum { MACHINE_BITS = 10, ANONYMOUS_TID = -1 };
 
@@ -107,7 +108,7 @@ typedef struct {
   uint32_t machine;
   bool is_valid; /* Its interned data and defaults are whole. */
   bool has_packets;
-  IidTable interned;
+  IidTable interned[TABLES];
   PrivateClocks clocks;
 
   uint32_t default_clock;
@@ -125,17 +126,11 @@ typedef struct {
   uint64_t first, last; /* Empty while first > last. */
 } Extent;
 
-/* What was last logged of a thread. */
-typedef struct {
-  uint64_t thread;
-  uint64_t comm[2];
-  bool has_marker;
-} LoggedTask;
-
 enum { LOGGED_TASKS = 32768 /* Linux's usual limit on tids. */, COMPACT_FIELDS = 13 };
 
 typedef struct {
-  LoggedTask logged[LOGGED_TASKS];
+  /* What was last logged, by tid: a hash of a thread and its comm, and a marker's thread. */
+  uint64_t named[LOGGED_TASKS], marked[LOGGED_TASKS];
   Buffer columns[COMPACT_FIELDS];
   VEC(Bytes) table; /* The comms of the compact events being read. */
   Extent extent;
@@ -164,6 +159,7 @@ typedef struct {
   uint64_t stopped; /* When tracing ended. */
   Buffer text;
   VEC(uint64_t) numbers;
+  VEC(FrameId) frames;
 
   /* The packet being read. */
   Sequence *sequence;
@@ -188,16 +184,20 @@ typedef struct {
   int depth;
 } Reader;
 
-static inline bool next_field(Reader *reader, Cursor *message, ProtoField *field) {
-  if (proto_next(message, field)) return true;
-  reader->is_malformed |= message->overrun;
-  return false;
-}
+#define FIELD_LOOP(next, field, reader, message)                               \
+  for (Cursor field##_rest = cursor_over(message); field##_rest.at;            \
+       (reader)->is_malformed |= field##_rest.overrun, field##_rest.at = NULL) \
+    for (ProtoField field; next(&field##_rest, &(field));)
 
 /* A loop over a message. `break` does not leave it. */
-#define EACH_FIELD(field, reader, message)                                                  \
-  for (Cursor field##_rest = cursor_over(message); field##_rest.at; field##_rest.at = NULL) \
-    for (ProtoField field; next_field(reader, &field##_rest, &(field));)
+#define EACH_FIELD(field, reader, message) FIELD_LOOP(proto_next, field, reader, message)
+#define EACH_HOT_FIELD(field, reader, message) FIELD_LOOP(proto_hot_next, field, reader, message)
+
+/* What is left of a message after its usual fields were taken. */
+static ALWAYS_INLINE Bytes left_of(Reader *reader, const Cursor *message) {
+  if (message->overrun) reader->is_malformed = true;
+  return cursor_rest(message);
+}
 
 /* The last of each low-numbered field. An absent one has the number 0, and is 0 or empty. */
 typedef struct {
@@ -234,6 +234,7 @@ void perfetto_report_losses(Reader *reader);
 
 /* interning.c */
 void perfetto_intern(Reader *reader, Bytes data);
+void interned_forget(Context *context, Sequence *sequence);
 /* False if the sequence has no such entry. Id 0 gives 0. */
 bool interned_find(const Reader *reader, Table table, uint64_t iid, uint32_t *value);
 KnownName known_name(Bytes name);

@@ -5,8 +5,7 @@
 #include "import/windows.h"
 #include "model/samples.h"
 #include "model/schedule.h"
-
-enum { RECORDS_PER_STEP = 4096 };
+#include "model/spans.h"
 
 static const Loss early_switches = {
     "Context switches left out because other CPUs' events for that time were overwritten", NULL,
@@ -20,6 +19,7 @@ typedef struct {
   StringId reasons[LINUX_REASONS];
   WindowsReasons windows_reasons;
   bool has_etw_wakeups;
+  LogRecord batch[LOG_BATCH];
 } Replay;
 
 static void leave_cpu(Replay *replay, const Cpu *cpu, ThreadId thread, uint64_t bits) {
@@ -127,23 +127,28 @@ static void play_sample(Replay *replay, const uint64_t *fields) {
 }
 
 LOOP_BODY static bool play_some(Replay *replay) {
-  LogRecord record;
-  for (int i = 0; i < RECORDS_PER_STEP; i++) {
-    if (!time_log_next(&replay->reader->log, &record)) return false;
-    replay->tasks.now = clock_time(replay->clock, record.time);
-    if (record.kind <= LOG_FREE) {
-      play_ftrace(replay, &record);
-    } else if (record.kind == LOG_SAMPLE) {
-      play_sample(replay, record.fields);
-    } else if (record.kind == LOG_ETW_SWITCH) {
-      play_etw_switch(replay, record.fields);
-    } else if (record.kind == LOG_ETW_READY) {
-      play_etw_ready(replay, record.fields);
+  size_t count = time_log_take(&replay->reader->log, replay->batch, LOG_BATCH);
+  /* The records that come in bulk have their thread second. */
+  ThreadId likely[LOG_BATCH] = {0};
+  for (size_t i = 0; i < count; i++)
+    likely[i] = thread_guess(replay->trace, replay->batch[i].fields[1]);
+  spans_warm(replay->trace, likely, count);
+  for (size_t i = 0; i < count && context_ok(replay->trace->context); i++) {
+    const LogRecord *record = &replay->batch[i];
+    replay->tasks.now = clock_time(replay->clock, record->time);
+    if (record->kind <= LOG_FREE) {
+      play_ftrace(replay, record);
+    } else if (record->kind == LOG_SAMPLE) {
+      play_sample(replay, record->fields);
+    } else if (record->kind == LOG_ETW_SWITCH) {
+      play_etw_switch(replay, record->fields);
+    } else if (record->kind == LOG_ETW_READY) {
+      play_etw_ready(replay, record->fields);
     } else {
-      tasks_describe(&replay->tasks, &record);
+      tasks_describe(&replay->tasks, record);
     }
   }
-  return true;
+  return count != 0;
 }
 
 static void count_slices(Replay *replay) {
