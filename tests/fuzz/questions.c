@@ -69,6 +69,10 @@ static void compare_with_itself(const Trace *trace, Buffer *aggregate, const cha
     if (answer_into(aggregate, trace, comparison, (Question){names[i], options}))
       check_is_json(buffer_bytes(aggregate));
   }
+  if (comparison) {
+    answer_into(aggregate, trace, comparison, (Question){"compareMarkdown", options});
+    answer_into(aggregate, trace, comparison, (Question){"compareCsv", options});
+  }
   comparison_destroy(comparison);
 }
 

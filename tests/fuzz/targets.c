@@ -8,6 +8,7 @@
 #include "input/trace_import.h"
 #include "model/lifetimes.h"
 #include "model/samples.h"
+#include "partial_load.h"
 #include "questions.h"
 #include "support/check.h"
 #include "support/symbol_scene.h"
@@ -61,6 +62,11 @@ static void run_trace(const FuzzTarget *target, Bytes input) {
   if (!importer || strcmp(importer->format.id, target->subject) != 0) return;
   uint64_t answers = import_and_ask(importer, input, SIZE_MAX);
   if (input.size % 3 == 0) CHECK(import_and_ask(importer, input, piece_size(input)) == answers);
+}
+
+static void run_partial_load(const FuzzTarget *target, Bytes input) {
+  (void)target;
+  if (file_type(bytes_first(input, TD_HEAD_SIZE)) == FILE_TRACE) check_partial_load(input);
 }
 
 /* Takes all that a container holds. */
@@ -190,6 +196,7 @@ const FuzzTarget fuzz_targets[] = {
     {"perfetto", run_trace, "perfetto"},
     {"perf", run_trace, "perf"},
     {"pprof", run_trace, "pprof"},
+    {"partial-load", run_partial_load},
     {"pdb", run_symbols, "Microsoft C/C++"},
     {"breakpad", run_symbols, "MODULE"},
     {"elf", run_symbols, "\177ELF"},
