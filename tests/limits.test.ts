@@ -4,10 +4,12 @@ import { describe, expect, test } from 'vitest';
 import { bytesSource, type Trace } from '../wasm/api/index.ts';
 import { cpuMsOf } from './support/crowds';
 import { recorded, SYM } from './support/specimens';
+import { ALPHA, etlOf, symOf } from './support/symbol-scene';
 import { ALL, newTrace, overviewOf, pprofOf } from './support/trace';
 import { ByteWriter, item } from './writers/bytes';
 import { EtlWriter } from './writers/etl';
 import { PerfWriter } from './writers/perf';
+import { ChromeType, PerfettoWriter } from './writers/perfetto';
 import { encode, type Message, packed } from './writers/protobuf';
 import { type Code, RECORDERS, type Recorder, type Stack } from './writers/recorder';
 import { zip } from './writers/zip';
@@ -86,6 +88,66 @@ describe('stack depth', () => {
     const trace = await openCapped(pprofFile({ depth: 200, inlined: 1000 }));
     expect(overviewOf(trace).warnings.join()).toMatch(/dropped past 256/);
     expect(trace.query('flame', ALL).total).toBe(1000);
+  });
+});
+
+describe('inlining', () => {
+  test.each([256, 257, 5000])(
+    'a .sym that is %i deep keeps 256, and warns past that',
+    async (depth) => {
+      const inlines = Array.from({ length: depth }, (_, i) => `INLINE ${i} 12 0 0 1010 10\n`);
+      const sym = symOf(ALPHA).replace(/INLINE 0 .*\n/, inlines.join(''));
+      const trace = await openCapped(etlOf([ALPHA]), Buffer.from(sym));
+      const options = { ...ALL, includeInlinedFunctions: true };
+      const again = await openCapped(trace.pprof(options));
+      for (const each of [trace, again])
+        expect(item(pprofOf(each, options).samples, 0).frames.length).toBe(2 + 1 + 256);
+      expect(overviewOf(trace).warnings.join().includes('limit of 256')).toBe(depth > 256);
+    },
+  );
+});
+
+describe('the source prefix', () => {
+  async function stripping(pattern: string, files: number, length: number): Promise<unknown> {
+    const ids = Array.from({ length: files }, (_, i) => i + 1);
+    const trace = await openCapped(
+      encode({
+        1: { 1: 1, 2: 2 },
+        2: ids.map((id) => ({ 1: packed([id]), 2: packed([1]) })),
+        4: ids.map((id) => ({ 1: id, 4: { 1: id } })),
+        5: ids.map((id) => ({ 1: id, 2: 3, 4: 3 + id })),
+        6: [
+          '',
+          'cpu',
+          'nanoseconds',
+          'work',
+          ...ids.map((id) => `${'x/src/'.padStart(length, 'z')}${id}.cc`),
+        ],
+      }),
+    );
+    return item(pprofOf(trace, { stripSourceFileNamePrefix: pattern }).samples, 0).frames.at(-1)
+      ?.file;
+  }
+
+  test.each([
+    ['(a*)*\\1', /back-reference/],
+    ['.*?x', /lazy/],
+    ['a'.repeat(513), /512 bytes/],
+    ['((a{50}){50}){50}', /too large/],
+    ['.*'.repeat(25), /more than 24/],
+  ])('%s is refused', async (pattern, problem) => {
+    await expect(stripping(pattern, 1, 10)).rejects.toThrow(problem);
+  });
+
+  test('one that could take minutes over many files is refused, but not over few', async () => {
+    const pattern = `${'(.q)?'.repeat(23)}^z*x/src/`;
+    expect(await stripping(pattern, 10, 100)).toBe('1.cc');
+    await expect(stripping(pattern, 5000, 100)).rejects.toThrow(/too long on this many/);
+  });
+
+  test('a long list of folders is no such pattern', async () => {
+    const folders = Array.from({ length: 20 }, (_, i) => `out${i}|`).join('');
+    expect(await stripping(`^.*/(${folders}src)/`, 20_000, 100)).toBe('1.cc');
   });
 });
 
@@ -238,6 +300,27 @@ describe('counts and sizes', () => {
     const { warnings } = overviewOf(await openCapped(file));
     expect(warnings.filter((line) => line.includes('was skipped')).length).toBe(100);
     expect(warnings.join()).toMatch(/Further warnings, not shown: 50/);
+  });
+
+  test('page titles past a thousand are counted', async () => {
+    const writer = new PerfettoWriter();
+    const labels = Array.from({ length: 1007 }, (_, i) => `Page ${i}`);
+    writer.sequence().chromeProcess({ pid: 20, type: ChromeType.renderer, labels }, 1000);
+    const { processes, warnings } = overviewOf(await openCapped(writer.take()));
+    expect(item(processes, 0).labels).toEqual(labels.slice(0, 1000));
+    expect(warnings.join()).toContain('past 1,000 for one process: 7');
+  });
+
+  test('symbols packed with a trace are held up to a quarter of the budget', async () => {
+    const trace = await newTrace({ memoryBudget: 16 * MIB });
+    const file = zip({
+      'alpha.sym': Buffer.from(symOf(ALPHA, 5 * MIB)),
+      'run.etl': etlOf([ALPHA]),
+    });
+    await trace.add(bytesSource(file));
+    const { total, warnings } = overviewOf(trace);
+    expect(total.samples).toBe(5);
+    expect(warnings.join()).toContain('alpha.sym is too large to read from the archive');
   });
 
   test('notes past 16 MiB are refused', async () => {

@@ -6,6 +6,11 @@ enum { LONGEST_PATTERN = 512, LARGEST_EXPANSION = 4096, MOST_CHOICES = 24 };
 /* Each member of a pair of brackets is joined to each of the next pair's, so they count too. */
 enum { LONGEST_BRACKETS = 32, MEMBERS_A_CHOICE = 12 };
 
+/* A cost is about a nanosecond of the slowest matching that was measured. It grows with the square
+ * of the choices, as far as they have wildcards to be under way together. */
+enum { COST_OF_A_BYTE = 15, COST_OF_TWO_CHOICES = 130 };
+#define MOST_COST 10000000000U
+
 /* .NET's shorthand classes, which POSIX lacks. */
 static const char *class_members(uint8_t letter) {
   if (letter == 'd') return "0-9";
@@ -52,8 +57,15 @@ static uint64_t with_choice(uint64_t choices, Bytes rest, bool after_group) {
   return (after_group ? choices * count : choices) + own;
 }
 
+static uint64_t count_wildcards(Bytes posix) {
+  uint64_t count = 0;
+  for (size_t i = 0; i < posix.size; i += posix.data[i] == '\\' ? 2 : 1)
+    count += posix.data[i] == '.' || posix.data[i] == '[';
+  return count;
+}
+
 /* Rewrites what people know from .NET as POSIX. Returns what is wrong with it, or NULL. */
-static const char *translate(Bytes pattern, Buffer *out) {
+static const char *translate(Bytes pattern, Buffer *out, uint64_t *cost_per_byte) {
   const char *problem = pattern.size > LONGEST_PATTERN ? "it is longer than 512 bytes" : NULL;
   uint64_t expansion = pattern.size;
   uint64_t choices = 0;
@@ -83,14 +95,18 @@ static const char *translate(Bytes pattern, Buffer *out) {
     rest = bytes_from(rest, !in_brackets && bytes_starts(rest, BYTES("(?:")) ? 3 : 1);
     in_brackets = in_brackets ? c != ']' : c == '[';
   }
+  uint64_t wildcards = count_wildcards(buffer_bytes(out)) * (expansion / pattern.size);
+  choices = MIN(choices, wildcards);
+  *cost_per_byte =
+      COST_OF_A_BYTE * MIN(expansion, LONGEST_PATTERN) + COST_OF_TWO_CHOICES * choices * choices;
   return problem;
 }
 
 void source_prefix_compile(SourcePrefix *prefix, Context *context, Bytes pattern) {
-  prefix->is_compiled = false;
+  *prefix = (SourcePrefix){0};
   if (pattern.size == 0) return;
   Buffer posix = {.context = context};
-  const char *problem = translate(pattern, &posix);
+  const char *problem = translate(pattern, &posix, &prefix->cost_per_byte);
   if (!problem) {
     prefix->is_compiled =
         regcomp(&prefix->regex, buffer_cstring(&posix), REG_EXTENDED | REG_ICASE) == 0;
@@ -110,10 +126,17 @@ static bool splits_character(const Buffer *text, size_t at) {
   return at < text->size && (text->data[at] & 0xc0) == 0x80;
 }
 
-Bytes source_prefix_strip(const SourcePrefix *prefix, Bytes path, Buffer *out) {
+Bytes source_prefix_strip(SourcePrefix *prefix, Bytes path, Buffer *out) {
   buffer_append(buffer_reset(out), path);
   for (size_t i = 0; i < out->size; i++) {
     if (out->data[i] == '\\') out->data[i] = '/';
+  }
+  prefix->cost_so_far += prefix->cost_per_byte * path.size;
+  if (prefix->cost_so_far > MOST_COST) {
+    context_fail(out->context, TD_USAGE,
+                 "stripSourceFileNamePrefix cannot be used: it could take too long on this many "
+                 "source files. Write it with fewer repeats and wildcards.");
+    return NO_BYTES;
   }
   regmatch_t match;
   if (prefix->is_compiled && out->size &&

@@ -4,6 +4,7 @@
 
 enum {
   LIMIT_STACK_DEPTH = 16384,
+  LIMIT_INLINE_DEPTH = 256, /* Functions inlined into one another at an address. */
   LIMIT_STRING_SIZE = 65536,
   LIMIT_RECORD_SIZE = 256 << 20, /* One buffer, block or packet, which is held whole. */
   LIMIT_LINE_SIZE = 1 << 20,     /* Of a symbol file. */

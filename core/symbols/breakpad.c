@@ -203,9 +203,13 @@ static bool read_inline(Breakpad *sym, Bytes line) {
   if (!decimal_field(&line, &depth) || !decimal_field(&line, &number) ||
       !decimal_field(&line, &file) || !decimal_field(&line, &origin))
     return false;
-  while (depth < LIMIT_INLINE_DEPTH && hex_field(&line, &start) && hex_field(&line, &size)) {
+  while (hex_field(&line, &start) && hex_field(&line, &size)) {
     for (uint32_t i = MAX(sym->first, lookup_first_from(sym->lookup, start));
          i < sym->end && covers(sym, i, start, size); i++) {
+      if (depth >= LIMIT_INLINE_DEPTH) {
+        sym->lookup->has_deeper_inlining = true;
+        break;
+      }
       InlineCall call = {{file + 1, (uint32_t)number}, origin + 1, (uint32_t)depth, 0};
       if (!add_call(sym, &sym->answers[i], call)) break;
     }

@@ -154,6 +154,11 @@ void lookup_commit(const Lookup *lookup) {
   }
   for (uint32_t i = 0; i < lookup->warnings.count; i++)
     trace_warn(trace, "%.*s", BYTES_ARGS(trace_text(trace, lookup->warnings.items[i])));
+  if (lookup->has_deeper_inlining) {
+    trace_warn(trace,
+               "%.*s inlines functions deeper than the limit of %d. The innermost are left out.",
+               BYTES_ARGS(trace_text(trace, lookup->file_name)), LIMIT_INLINE_DEPTH);
+  }
 }
 
 void lookup_free(Lookup *lookup) {

@@ -3,9 +3,8 @@
 #ifndef TD_SYMBOLS_LOOKUP_H
 #define TD_SYMBOLS_LOOKUP_H
 
+#include "base/bounds.h"
 #include "model/trace.h"
-
-enum { LIMIT_INLINE_DEPTH = 256 };
 
 typedef struct {
   uint64_t address;
@@ -24,8 +23,9 @@ typedef struct {
   VEC(Wanted) addresses; /* Rising and distinct, once collected. */
 
   /* For a reader to set. */
-  bool only_fills_gaps; /* Its names are a last resort, and replace none. */
-  ElfLayout layout;     /* What it learned, or had to assume, about the selected modules. */
+  bool only_fills_gaps;     /* Its names are a last resort, and replace none. */
+  bool has_deeper_inlining; /* An address lies in more than LIMIT_INLINE_DEPTH inlined functions. */
+  ElfLayout layout;         /* What it learned, or had to assume, about the selected modules. */
 
   bool is_unmatched; /* It was refused for being of no use to this trace. */
   VEC(ModuleId) modules;

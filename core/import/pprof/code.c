@@ -1,9 +1,10 @@
 /* Mappings become modules, and locations frames, one for one. */
 #include "model/code.h"
 
+#include "base/bounds.h"
 #include "import/pprof/pprof.h"
 
-enum { MOST_INLINED = 256 };
+enum { MOST_LINES = LIMIT_INLINE_DEPTH + 1 };
 static const Loss deep_inlining = {"Inlined functions dropped past 256 at one address", NULL,
                                    false};
 
@@ -46,7 +47,7 @@ static uint16_t read_lines(PprofReader *reader, uint32_t row, SourceLine *lines,
     if (!name) name = pprof_string_id(reader, function.of[pprof_Function_system_name_tag]);
     if (!name) continue;
     if (count == most) {
-      if (most == MOST_INLINED) trace_count_loss(reader->trace, &deep_inlining, 1);
+      if (most == MOST_LINES) trace_count_loss(reader->trace, &deep_inlining, 1);
       count--;
     }
     lines[count++] =
@@ -81,8 +82,8 @@ FrameId pprof_frame(PprofReader *reader, uint32_t row, bool is_return) {
     uint64_t start = mapping.of[pprof_Mapping_memory_start_tag];
     if (frame.address >= start) frame.address += mapping.of[pprof_Mapping_file_offset_tag] - start;
   }
-  SourceLine lines[MOST_INLINED];
-  uint16_t count = read_lines(reader, row, lines, MOST_INLINED);
+  SourceLine lines[MOST_LINES];
+  uint16_t count = read_lines(reader, row, lines, MOST_LINES);
   if (count == 1 && is_stand_in(trace, lines[0], frame.module)) count = 0;
   if (count) frame.recorded = lines[count - 1];
   FrameId id = trace->frames.count;

@@ -121,7 +121,9 @@ void pdb_enter_inline_site(Pdb *pdb, uint32_t inlinee, Bytes annotations) {
   Procedure *procedure = &pdb->unit.procedure;
   bool may_hold_address = procedure->addresses.first < procedure->addresses.end &&
                           procedure->matched_depth == procedure->depth;
-  if (++procedure->depth > LIMIT_INLINE_DEPTH || !may_hold_address) return;
+  bool is_too_deep = ++procedure->depth > LIMIT_INLINE_DEPTH;
+  pdb->lookup->has_deeper_inlining |= is_too_deep && may_hold_address;
+  if (is_too_deep || !may_hold_address) return;
   procedure->sites[procedure->depth - 1] = ++pdb->site_count;
   run_annotations(&(Site){pdb, inlinee}, cursor_over(annotations));
 }
