@@ -269,10 +269,12 @@ export function optionTexts(options: Options, spec: OptionSpec, defaults: Option
   if (spec.type === 'pids') return (options[spec.name] as ProcessKey[] | undefined) ?? [];
   if (spec.type === 'tags') {
     // An empty tag undoes earlier ones for its process, and has no text of its own.
-    return (options.tags ?? [])
-      .filter(
-        ({ process }, i, all) => !all.slice(i).some((t) => t.process === process && !t.tag.trim()),
-      )
+    const tags = options.tags ?? [];
+    const undoneAt = new Map(
+      tags.flatMap(({ process, tag }, i) => (tag.trim() ? [] : [[process, i]])),
+    );
+    return tags
+      .filter(({ process }, i) => i > (undoneAt.get(process) ?? -1))
       .map(({ process, tag }) => `${process}:${tag}`);
   }
   const value = options[spec.name];

@@ -4,7 +4,6 @@ import { type Part, partOf } from '../../../wasm/api/options.ts';
 import type {
   Options,
   Overview,
-  ProcessKey,
   ProcessRow,
   Queries,
   Tag,
@@ -15,6 +14,7 @@ import { counted } from '../format.ts';
 import type { Notices } from './notices.ts';
 import { fingerprintOf, loadTags, newerTagsWarning, saveTags } from './saved-tags.ts';
 import { symbolsOf } from './symbols.ts';
+import { withTags } from './tag-edits.ts';
 
 export type Phase =
   | { name: 'reading'; fileName: string; fraction: number }
@@ -33,10 +33,6 @@ export const PAGE_DEFAULTS: Options = { unknownFrames: 'module' };
 /** The options that change a thread's figures. With these the same, the threads are not asked for again. */
 function figuresKey({ timeStart, timeEnd, event }: Options): string {
   return JSON.stringify([timeStart, timeEnd, event]);
-}
-
-function isLifetimeOf(key: ProcessKey, pid: ProcessKey): boolean {
-  return key.startsWith(`${pid}#`);
 }
 
 function withThreadsOf(known: Overview, fresh: Overview): Overview {
@@ -190,20 +186,7 @@ export class Run {
   /** Each replaces the tag of its process. An empty one removes it. */
   addTags(added: readonly Tag[]): void {
     const keys = this.overview.peek()?.processes.map(({ key }) => key) ?? [];
-    let tags = this.tags.peek();
-    for (const { process, tag } of added) {
-      tags = tags
-        // To change one lifetime of a pid that is tagged as a whole, each gets a tag of its own.
-        .flatMap((old) =>
-          isLifetimeOf(process, old.process)
-            ? keys
-                .filter((key) => isLifetimeOf(key, old.process))
-                .map((key) => ({ ...old, process: key }))
-            : old,
-        )
-        .filter((old) => old.process !== process && !isLifetimeOf(old.process, process))
-        .concat(tag === '' ? [] : { process, tag });
-    }
+    const tags = withTags(this.tags.peek(), added, keys);
     this.setOptions({ tags: tags.length > 0 ? tags : undefined });
   }
 
