@@ -1,7 +1,7 @@
 import { appendFileSync, rmSync } from 'node:fs';
 import type { Page } from '@playwright/test';
 import { ALPHA, etlOf, leavesOf, symOf } from '../tests/support/symbol-scene.ts';
-import { breakWorker, expect, test } from './support/app.ts';
+import { breakWorker, expect, holdCalls, test } from './support/app.ts';
 import { RUN, titleOf } from './support/runs.ts';
 
 /** Keeps the request to read `slow.etl` from its worker, as a very long read would look. */
@@ -103,18 +103,10 @@ test('an added file or a download is cancelled, or a file changes, and the trace
 
   const downloads: unknown[] = [];
   page.on('download', (download) => downloads.push(download));
-  const slowExport = await page.evaluateHandle(() => {
-    const post = Worker.prototype.postMessage;
-    const { promise, resolve } = Promise.withResolvers();
-    Worker.prototype.postMessage = function (message) {
-      if (message.call === 'pprof') promise.then(() => post.call(this, message));
-      else post.call(this, message);
-    };
-    return { end: resolve };
-  });
+  const release = await holdCalls(page, 'pprof');
   await app.button('Download pprof').click();
   await app.button('Cancel the download').click();
-  await slowExport.evaluate(({ end }) => end(null));
+  await release();
   expect(leavesOf(await app.download())).toMatchObject({ 'alpha.dll': 5 });
   await app.drop(app.write('alpha.sym', symOf(ALPHA)));
   await expect(page.getByText('Added alpha.sym')).toBeVisible();
@@ -131,6 +123,22 @@ test('an added file or a download is cancelled, or a file changes, and the trace
   await app.drop(app.write('run.etl', etlOf()));
   await expect(app.button('Download pprof')).toBeEnabled();
   await expect(tagBox).toHaveValue('kept');
+});
+
+test('a trace that changes as it is read is named, and the open one stays', async ({
+  app,
+  page,
+}) => {
+  await app.open(app.write('run.etl', RUN.etl));
+  await app.tagBox(titleOf('meet')).fill('kept');
+  const growing = app.write('growing.etl', RUN.etl);
+  const release = await holdCalls(page, 'add');
+  await app.drop(growing);
+  await expect(page.getByRole('progressbar', { name: 'Reading growing.etl' })).toBeVisible();
+  appendFileSync(growing, 'more');
+  await release();
+  await expect(page.getByRole('alert')).toContainText(/growing\.etl.*changed, moved or deleted/);
+  await expect(app.tagBox(titleOf('meet'))).toHaveValue('kept');
 });
 
 test('a comparison outlives the worker of either side, and its own', async ({ app, page }) => {

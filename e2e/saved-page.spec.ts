@@ -3,7 +3,7 @@ import path from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { ROOT } from '../tests/support/paths.ts';
 import { chromeRun } from '../tests/writers/chrome-run.ts';
-import { expect, ms } from './support/app.ts';
+import { expect, holdCalls, ms } from './support/app.ts';
 import { RUN, titleOf } from './support/runs.ts';
 import { released, test } from './support/sharing.ts';
 
@@ -64,6 +64,20 @@ test('the preview goes when it is out of date, and what is not ticked stays out'
 
   await app.drop(app.write('cut.html', readFileSync(saved).subarray(0, 2000)));
   await expect(app.page.getByRole('alert')).toContainText('cut.html is damaged');
+});
+
+test('preparing the file can be cancelled, and begun again', async ({ visit }) => {
+  const app = await visit(SINGLE_FILE);
+  await app.open(app.write('run.etl', RUN.etl));
+  await app.button('Share').click();
+  const release = await holdCalls(app.page, 'pprof');
+  await app.button('Save as HTML…').click();
+  await app.button('Cancel').click();
+  await release();
+  await app.download();
+  await expect(app.preview).toHaveCount(0);
+  await app.button('Save as HTML…').click();
+  await expect(app.preview).toContainText(ms(RUN.defaultCpuNs));
 });
 
 test('a saved page of version 1 opens, and a newer one says so', async ({ visit }) => {

@@ -132,3 +132,17 @@ export async function breakWorker(page: Page, index = -1) {
       });
     });
 }
+
+/** Keeps the page's calls of one kind from their workers, until the answer is called. */
+export async function holdCalls(page: Page, call: string) {
+  const gate = await page.evaluateHandle((held) => {
+    const post = Worker.prototype.postMessage;
+    const { promise, resolve } = Promise.withResolvers();
+    Worker.prototype.postMessage = function (message) {
+      if (message.call === held) promise.then(() => post.call(this, message));
+      else post.call(this, message);
+    };
+    return { open: resolve };
+  }, call);
+  return () => gate.evaluate(({ open }) => open(null));
+}
