@@ -127,7 +127,9 @@ describe.each(Object.keys(INSTALLS))('installed from %s', (way) => {
 });
 
 test.each(['ci', 'install'])('npm %s in a clone builds nothing', (command) => {
-  const output = outputOf('npm', [command, '--omit=dev', '--loglevel=notice', ...QUIET], { cwd: repository });
+  const output = outputOf('npm', [command, '--omit=dev', '--loglevel=notice', ...QUIET], {
+    cwd: repository,
+  });
   expect(output).toContain('run.mjs prepare');
   expect(['build', 'dist'].filter((name) => fs.existsSync(join(repository, name)))).toEqual([]);
 });

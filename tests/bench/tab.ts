@@ -29,11 +29,11 @@ const PAGE_PROBE = `
         const [name, askedAt] = this.#asked.get(data.id);
         if (data.kind !== 'done') probe.failure = data.message;
         probe.answers[name] = data.result;
-        // The page renders an answer in the task after this one.
-        setTimeout(() => setTimeout(() => requestAnimationFrame(() => setTimeout(() => {
+        // The page renders an answer in the task after this one, and a new table's rows in the next.
+        setTimeout(() => setTimeout(() => setTimeout(() => requestAnimationFrame(() => setTimeout(() => {
           if (askedAt >= probe.acted) probe.shown[name] = performance.now();
           probe.pending--;
-        }))));
+        })))));
       });
     }
     postMessage(request) {

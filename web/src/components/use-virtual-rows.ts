@@ -44,8 +44,15 @@ export function useVirtualRows(
   useLayoutEffect(() => virtualizer._didMount(), [virtualizer]);
   useLayoutEffect(() => virtualizer._willUpdate());
 
-  const indexes = new Set(virtualizer.getVirtualIndexes());
-  if (pinned < count) indexes.add(pinned);
+  // A new view and its rows are each slow to draw, so the rows get a task of their own.
+  const [isPlaced, setPlaced] = useState(false);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setPlaced(true));
+    return (): void => clearTimeout(timer);
+  }, []);
+
+  const indexes = new Set(isPlaced ? virtualizer.getVirtualIndexes() : []);
+  if (isPlaced && pinned < count) indexes.add(pinned);
   return {
     indexes: [...indexes].sort((a, b) => a - b),
     page: Math.max(1, Math.floor((scroller.current?.clientHeight ?? 0) / ROW_HEIGHT) - 2),

@@ -9,7 +9,8 @@ import { inTurn } from '../../../wasm/symbols/search.ts';
 import type { Calls, Reply, Request } from './protocol.ts';
 import { fetchOptional, findInFolder, findInStore, type Report } from './symbol-calls.ts';
 
-const PROGRESS_EVERY_MS = 50;
+/** On a machine with few cores, drawing the bar takes time from the reading. */
+const PROGRESS_EVERY_MS = 200;
 const PASSES_FOR_A_PART = 3;
 
 type Handlers = {
