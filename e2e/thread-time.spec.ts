@@ -53,3 +53,49 @@ test('goes from a hang to the thread that ended it', async ({ app, page }) => {
   await expect(page.locator('.subject')).toHaveText(new RegExp(` ${wakerTid}$`));
   await expect(page.getByRole('img', { name: 'The thread’s states over time' })).toBeVisible();
 });
+
+test('the four states fit the table, and the columns that do not can be had', async ({
+  app,
+  page,
+}) => {
+  const run = chromeRun({ switches: true, seconds: 1 });
+  await app.open(app.write('hang.etl', run.etl));
+  for (const state of ['Running', 'Ready', 'Blocked', 'Unknown'])
+    await expect(app.button(`${state} ms`)).toBeInViewport({ ratio: 1 });
+  await expect(page.getByText('No room for Samples, Switches.')).toBeVisible();
+
+  await expect(await showThread(app, run.hang?.tid ?? 0)).toBeInViewport({ ratio: 1 });
+  await expect(page.getByText(/^No room for .*Unknown ms/)).toBeVisible();
+  await app.button('Show all columns').click();
+  for (const title of ['Samples', 'Unknown ms', 'Switches']) {
+    await app.button(title).click();
+    await expect(app.button(title)).toBeInViewport();
+  }
+  await expect(app.titles.last()).toBeInViewport({ ratio: 1 });
+  await app.button('Fit the columns').click();
+  await expect(app.button('Switches')).toHaveCount(0);
+});
+
+test('a trace of switches alone tells who ended a wait, and offers its thread time', async ({
+  app,
+  page,
+}) => {
+  test.skip(lacksCorpus('perfetto'), 'needs the corpus');
+  await app.open(corpusPath('perfetto', 'android_compact_sched.pftrace.gz'));
+  await expect(await showThread(app, 7547)).toBeInViewport({ ratio: 1 });
+  const waits = page.getByRole('list', { name: 'Longest waits' });
+  await expect(waits).toContainText('The wake-up names no thread');
+  await waits.getByRole('button').nth(1).click();
+  await expect(waits).toContainText('Woken by UiAutomation 7549');
+  // The waker's long process name wraps.
+  expect(await waits.evaluate((list) => list.scrollWidth - list.clientWidth)).toBe(0);
+
+  await app.button('Export thread time instead').click();
+  await expect(app.button('Download pprof')).toBeFocused();
+  await expect(app.command).toHaveValue(/--threadTime/);
+  const top = goPprofTop(await app.download(), {
+    flags: ['-sample_index=cpu', '-tagfocus=tid=7547'],
+  });
+  // Perfetto's trace processor gives this thread 65,683,062 ns.
+  expect((top.cumNs.roidJUnitRunner ?? 0) / 1e6).toBeCloseTo(65.683, 2);
+});

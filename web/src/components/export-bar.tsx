@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { counted, formatShare } from '../format.ts';
 import { exportOf } from '../state/export.ts';
-import { describeMeasure, measureOf } from '../state/measures.ts';
+import { describeMeasure, hasWaitStacks, measureOf } from '../state/measures.ts';
 import type { ViewProps } from '../views/registry.ts';
 import { CopyField } from './copy-field.tsx';
 import { DownloadButton } from './download-button.tsx';
@@ -20,6 +20,14 @@ export function ExportBar(props: ViewProps): JSX.Element {
   const { workspace, run, overview } = props;
   const { fileName, command, nothingTicked } = exportOf(run);
   const included = overview.processes.filter((process) => run.includes(process)).length;
+  const hasOnlyThreadTime =
+    overview.total.samples === 0 && hasWaitStacks(overview) && !run.options.value.threadTime;
+  const exportThreadTime = ({ currentTarget }: { currentTarget: HTMLElement }): void => {
+    workspace.notices.clear();
+    run.setOptions({ threadTime: true });
+    // The button goes away, so the focus moves on to the download.
+    currentTarget.parentElement?.querySelector<HTMLElement>('.primary')?.focus();
+  };
 
   return (
     <section class="export-bar" aria-label="Export">
@@ -31,6 +39,11 @@ export function ExportBar(props: ViewProps): JSX.Element {
           {nothingTicked.value ? 'Tick those to export' : describeContents(props)}
         </span>
       </p>
+      {hasOnlyThreadTime && (
+        <button type="button" onClick={exportThreadTime}>
+          Export thread time instead
+        </button>
+      )}
       <UnnamedShare {...props} />
       <div class="command">
         <CopyField

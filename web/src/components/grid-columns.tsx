@@ -76,3 +76,24 @@ export function ColumnHeading<Row>({
     </div>
   );
 }
+
+interface SpareColumnsProps<Row> {
+  columns: readonly Column<Row>[];
+  shown: boolean;
+  onShow: (shown: boolean) => void;
+}
+
+/** Names the columns that do not fit, and brings them back at the price of scrolling sideways. */
+export function SpareColumns<Row>({ columns, shown, onShow }: SpareColumnsProps<Row>): JSX.Element {
+  const titles = columns.map(({ title }) => title).join(', ');
+  return (
+    <p class="spare-columns">
+      <span class="clip muted" title={shown ? undefined : titles}>
+        {shown ? 'Scroll sideways for the rest.' : `No room for ${titles}.`}
+      </span>
+      <button type="button" class="page-title" onClick={() => onShow(!shown)}>
+        {shown ? 'Fit the columns' : 'Show all columns'}
+      </button>
+    </p>
+  );
+}

@@ -5,7 +5,13 @@ import type { Signal } from '@preact/signals';
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { isTextField } from '../browser.ts';
-import { type Column, ColumnHeading, cellClass, fittingColumns } from './grid-columns.tsx';
+import {
+  type Column,
+  ColumnHeading,
+  cellClass,
+  fittingColumns,
+  SpareColumns,
+} from './grid-columns.tsx';
 import type { Sort } from './sorting.ts';
 import { ROW_HEIGHT, useVirtualRows } from './use-virtual-rows.ts';
 
@@ -87,7 +93,10 @@ export function Grid<Row extends GridRow>(props: GridProps<Row>): JSX.Element {
     [rows, activeKey],
   );
   const { indexes, page, reveal } = useVirtualRows(scroller, rows.length, active);
-  const columns = fittingColumns(props.columns, useWidth(scroller));
+  const [showsAll, setShowsAll] = useState(false);
+  const fitting = fittingColumns(props.columns, useWidth(scroller));
+  const spare = props.columns.filter((column) => !fitting.includes(column));
+  const columns = showsAll ? props.columns : fitting;
   const template = columns
     .map(({ width, grow }) => (grow ? `minmax(${width}px, ${grow}fr)` : `${width}px`))
     .join(' ');
@@ -193,7 +202,7 @@ export function Grid<Row extends GridRow>(props: GridProps<Row>): JSX.Element {
     <div class="grid-frame">
       <div
         ref={scroller}
-        class="grid"
+        class={columns.length > fitting.length ? 'grid overflowing' : 'grid'}
         role={onExpand ? 'treegrid' : 'grid'}
         aria-label={props.label}
         aria-rowcount={rows.length + 1}
@@ -213,6 +222,7 @@ export function Grid<Row extends GridRow>(props: GridProps<Row>): JSX.Element {
         </div>
       </div>
       {rows.length === 0 && <p class="grid-empty">{props.empty}</p>}
+      {spare.length > 0 && <SpareColumns columns={spare} shown={showsAll} onShow={setShowsAll} />}
     </div>
   );
 }

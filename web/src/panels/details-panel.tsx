@@ -16,7 +16,7 @@ export interface DetailProps extends ViewProps {
   thread: ThreadRow | null;
 }
 
-function Samples({ overview, process, thread }: DetailProps): JSX.Element {
+function Usage({ overview, process, thread }: DetailProps): JSX.Element {
   const figures = thread ?? process;
   const measure = measureOf(overview);
   const value = measure.of(figures);
@@ -25,16 +25,19 @@ function Samples({ overview, process, thread }: DetailProps): JSX.Element {
   const leftOut = (samples?: number): string | null =>
     samples ? `${formatCount(samples)}, not exported` : null;
   return (
-    <FactList
-      facts={[
-        [measure.name, value !== null && `${measure.format(value)} ${measure.unit}`],
-        ['Share of process', thread && shareOf(measure.of(process))],
-        ['Share of trace', shareOf(measure.of(overview.total))],
-        ['Samples', formatCount(figures.samples)],
-        ['Idle samples', leftOut(figures.idleSamples)],
-        ['Interrupt samples', leftOut(figures.interruptSamples)],
-      ]}
-    />
+    <>
+      <h3>Usage</h3>
+      <FactList
+        facts={[
+          [measure.name, value !== null && `${measure.format(value)} ${measure.unit}`],
+          ['Share of process', thread && shareOf(measure.of(process))],
+          ['Share of trace', shareOf(measure.of(overview.total))],
+          ['Samples', formatCount(figures.samples)],
+          ['Idle samples', leftOut(figures.idleSamples)],
+          ['Interrupt samples', leftOut(figures.interruptSamples)],
+        ]}
+      />
+    </>
   );
 }
 
@@ -121,9 +124,9 @@ function ProcessFacts({ run, overview, process, thread }: DetailProps): JSX.Elem
 
 /** From the top. A section that has nothing to say of the selection draws nothing. */
 const SECTIONS: readonly ComponentType<DetailProps>[] = [
-  Samples,
   ThreadTime,
   ThreadWaits,
+  Usage,
   ProcessFacts,
 ];
 

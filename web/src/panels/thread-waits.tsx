@@ -84,7 +84,7 @@ function frameText({ function: name, module, address }: WaitFrame): string {
 }
 
 function Stack({ frames, label }: { frames: WaitFrame[]; label: string }): JSX.Element {
-  if (frames.length === 0) return <p class="muted">No stack was recorded.</p>;
+  if (frames.length === 0) return <p class="muted">{label} was not recorded.</p>;
   return (
     <div class="wait-stack">
       <CopyButton text={frames.map(frameText).join('\n')} what={label.toLowerCase()} />
@@ -140,6 +140,13 @@ function WaitBody({ wait, ...props }: DetailProps & { wait: Wait }): JSX.Element
       )}
       <Stack frames={wait.stack} label="The wait’s stack" />
       {wait.waker && <WokenBy {...props} waker={wait.waker} />}
+      {!wait.waker && !wait.open && wait.blockedNs > 0 && (
+        <p class="muted">
+          {wait.readyNs > 0
+            ? 'The wake-up names no thread, as when a timer or an interrupt ends a wait.'
+            : 'No waker was recorded.'}
+        </p>
+      )}
     </div>
   );
 }
@@ -151,9 +158,7 @@ function WaitsOfThread({ id, ...props }: DetailProps & { id: number }): JSX.Elem
   if (!answer) return error ? <p class="muted">{error}</p> : null;
   return (
     <>
-      <h3>States over time</h3>
       <Timeline detail={answer} marked={answer.waits[expanded ?? -1]} />
-      <Reasons reasons={answer.reasons} />
       {answer.waitCount > 0 && (
         <>
           <h3>
@@ -187,11 +192,12 @@ function WaitsOfThread({ id, ...props }: DetailProps & { id: number }): JSX.Elem
           )}
         </>
       )}
+      <Reasons reasons={answer.reasons} />
     </>
   );
 }
 
-/** The selected thread's states over time, its reasons for blocking, and its longest waits. */
+/** The selected thread's states over time, its longest waits, and its reasons for blocking. */
 export function ThreadWaits(props: DetailProps): JSX.Element | null {
   const { run, thread } = props;
   if (!thread?.lifeNs || !props.overview.hasTimestamps) return null;

@@ -27,7 +27,7 @@ function measureColumns(overview: Overview): Column<Row>[] {
     title: 'Samples',
     width: 80,
     numeric: true,
-    expendable: 6,
+    expendable: 5,
     cell: ({ figures }) => figures && figure(figures.samples, formatCount(figures.samples)),
   };
   return [
@@ -45,7 +45,7 @@ function measureColumns(overview: Overview): Column<Row>[] {
       id: 'share',
       title: 'Share',
       hint: 'Of all processes, within the time range',
-      width: 116,
+      width: 100,
       grow: 1,
       sorts: [],
       cell: ({ figures }) =>
@@ -61,7 +61,7 @@ function stripColumn(run: Run, overview: Overview): Column<Row> {
     hint: 'Over the whole trace, each process to its own scale. Drag to set the time range',
     width: 112,
     grow: 1.5,
-    expendable: 2,
+    expendable: 3,
     sorts: [],
     cell: (row) =>
       row.kind === 'process' && (
@@ -70,7 +70,8 @@ function stripColumn(run: Run, overview: Overview): Column<Row> {
   };
 }
 
-const STATE_EXPENDABILITY: Record<State, number> = { blocked: 1, running: 3, ready: 3, unknown: 5 };
+/** Three go together: with only one missing, the rest would look like the whole life. */
+const STATE_EXPENDABILITY: Record<State, number> = { blocked: 1, running: 2, ready: 2, unknown: 2 };
 
 function schedulingColumns({ total }: Overview): Column<Row>[] {
   const states = STATES.filter((state) => total[`${state}Ns`] != null).map(
