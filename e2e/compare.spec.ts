@@ -159,3 +159,18 @@ test('the flame graph zooms, and tells its figures', async ({ app, page }) => {
     `${ms(BEFORE.defaultCpuNs / 2)} → ${ms(AFTER.defaultCpuNs / 3)} CPU ms/s`,
   );
 });
+
+test('the facts of the runs have thousands separators', async ({ app, page }) => {
+  await dropBoth(app);
+  const counts = await app.row('Total').locator('.cell-counts').innerText();
+  expect(counts).toMatch(/^\d+,\d{3} → \d+,\d{3}$/);
+  await part(app, 'Runs').click();
+  const cells = (name: string) =>
+    page
+      .getByRole('table', { name: 'Recording' })
+      .getByRole('row')
+      .filter({ has: page.getByRole('rowheader', { name, exact: true }) })
+      .getByRole('cell');
+  await expect(cells('Samples')).toHaveText([...counts.split(' → '), '']);
+  await expect(cells('Sampling rate')).toHaveText(['1,000 Hz', '1,000 Hz', '']);
+});

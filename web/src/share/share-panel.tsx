@@ -55,6 +55,7 @@ function LinkSection({ workspace, run }: ViewProps): JSX.Element {
           <AddressField key={`${each.id}-${index}`} run={each} file={file} />
         )),
       )}
+      <p>Link to send{runs.some(({ address }) => !address) && ': fill in the above first.'}</p>
       {runs.every(({ address }) => address) && (
         <div class="share-actions">
           <CopyField text={link} label="Link" what="the link" />

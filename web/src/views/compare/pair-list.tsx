@@ -12,6 +12,8 @@ import { formatAmount } from './figures.ts';
 
 /** A build may have thousands of processes. */
 const ROWS_AT_A_TIME = 100;
+const TWO_PROGRAMS =
+  'No tag joins programs of different names. Compare those in the table, under “All functions”.';
 
 interface ListProps {
   comparer: Comparer;
@@ -96,6 +98,7 @@ function PairRow({ comparer, answer, pair }: ListProps & { pair: Pair }): JSX.El
         {candidates.length > 1 || (candidates.length > 0 && !pair.after) ? (
           <select
             aria-label={`Counterpart of ${title}`}
+            title={after ? describe(after) : undefined}
             value={chosenKey}
             onChange={(event) => setChosenKey(event.currentTarget.value)}
           >
@@ -160,12 +163,12 @@ export function PairList({ comparer, answer }: ListProps): JSX.Element {
   const proposed = answer.pairs.filter(({ status }) => status === 'proposed');
   const paired = answer.pairs.filter(({ status }) => status !== 'unpaired');
   const unpaired = answer.pairs.filter(({ status }) => status === 'unpaired');
-  const section = (title: string, pairs: readonly Pair[]): JSX.Element | false =>
+  const section = (title: string, pairs: readonly Pair[], note?: string): JSX.Element | false =>
     pairs.length > 0 && (
       <tbody aria-label={title}>
         <tr>
           <th colSpan={6} scope="rowgroup">
-            {title} ({pairs.length})
+            {title} ({pairs.length}) {note && <span class="pairs-note muted">{note}</span>}
           </th>
         </tr>
         {pairs.slice(0, most).map((pair) => (
@@ -218,7 +221,7 @@ export function PairList({ comparer, answer }: ListProps): JSX.Element {
             </tr>
           </thead>
           {section('Pairs', paired)}
-          {section('Unpaired', unpaired)}
+          {section('Unpaired', unpaired, TWO_PROGRAMS)}
         </table>
         {Math.max(paired.length, unpaired.length) > most && (
           <button type="button" onClick={() => setMost(most + ROWS_AT_A_TIME)}>

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import type { ComparedFacts } from '../../../../wasm/api/comparison-types.ts';
 import { Icon } from '../../components/icon.tsx';
-import { UNKNOWN } from '../../format.ts';
+import { formatCount, UNKNOWN } from '../../format.ts';
 import type { Comparer } from '../../state/comparer.ts';
 import type { Run } from '../../state/run.ts';
 
@@ -11,6 +11,16 @@ interface FactRowProps {
   before: string | null;
   after: string | null;
   warning: string | null;
+}
+
+const COUNTED_FACTS = ['Sampling rate', 'Samples', 'Processes with samples', 'Lost events'];
+
+/** The core words a fact for Markdown too, where counts have no separators. */
+function withSeparators(fact: ComparedFacts['facts'][number]): FactRowProps {
+  if (!COUNTED_FACTS.includes(fact.name)) return fact;
+  const separate = (text: string): string =>
+    text.replace(/(?<![.\d])\d{4,}/g, (digits) => formatCount(Number(digits)));
+  return { ...fact, before: separate(fact.before), after: separate(fact.after) };
 }
 
 function FactRow({ name, before, after, warning }: FactRowProps): JSX.Element {
@@ -74,7 +84,7 @@ export function RunFacts({ comparer, answer }: RunFactsProps): JSX.Element {
   }));
   return (
     <section class="compare-scroller" aria-label="The two runs" tabIndex={0}>
-      <FactTable title="Recording" rows={answer.facts} />
+      <FactTable title="Recording" rows={answer.facts.map(withSeparators)} />
       <ul class="warnings run-warnings" aria-label="Warnings of the two traces">
         <Warnings run={comparer.before} />
         <Warnings run={comparer.after} />
