@@ -18,6 +18,8 @@ typedef struct {
   void (*end_file)(void *reader, Bytes partial);
   /* Whether `parse` may go on with another file of the same archive, from offset 0. */
   bool merges_files;
+  /* What to tell a user who asks for a part. NULL for an importer that sifts: see model/load.h. */
+  const char *refusal_of_part;
   /* Fills in the trace, with its `duration` and `end`. Not called after a failure. */
   void (*finish)(void *reader);
   void (*destroy)(void *reader);

@@ -36,9 +36,8 @@ static void import_close(Stream *stream) {
 
 Stream *trace_import_open(TraceImport *import, const Importer *importer, const char *file_name) {
   if (import->importer && (import->importer != importer || !importer->merges_files)) return NULL;
-  if (import->trace->load && strcmp(importer->format.id, "pprof") == 0) {
-    context_fail(import->trace->context, TD_USAGE,
-                 "A pprof profile cannot be loaded in part. Open the trace that it was made from.");
+  if (import->trace->load && importer->refusal_of_part) {
+    context_fail(import->trace->context, TD_USAGE, "%s", importer->refusal_of_part);
     return NULL;
   }
   if (!import->reader) import->reader = importer->begin(import->trace);

@@ -53,9 +53,9 @@ typedef struct Load {
 
   /* From the survey. */
   Clock clock;
-  uint64_t ftrace_started;
-  Map tids;           /* Of the processes to load. */
-  Map records_by_tid; /* Left out. */
+  uint64_t scheduling_start; /* In ticks. Switches and wake-ups before it are not of this trace. */
+  Map tids;                  /* Of the processes to load. */
+  Map records_by_tid;        /* Left out. */
 
   /* From the rehearsal: a bit for each stack, by its place in the file. */
   VEC(uint64_t) used_stacks;
@@ -66,7 +66,7 @@ typedef struct Load {
   Map stretch_by_key; /* From 1. */
 } Load;
 
-/* These two are for `trace->load` that is not NULL. */
+/* These four are for `trace->load` that is not NULL. */
 void load_sift(Load *load, TimeLog *log, const Siftable *siftable);
 /* Call it for every stack in the file. True: do not intern it, and use `*stand_in` as its id. */
 bool load_skips_stack(Load *load, uint32_t *stand_in);

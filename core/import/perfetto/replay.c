@@ -198,7 +198,7 @@ void perfetto_replay(Reader *reader) {
   trace->cpu_count = MAX(trace->cpu_count, reader->cpus.count);
   linux_name_reasons(trace, replay.reasons);
   load_end_sifting(trace->load, &reader->log, replay.clock);
-  if (trace->load) trace->load->ftrace_started = reader->ftrace.started;
+  if (trace->load) trace->load->scheduling_start = reader->ftrace.started;
   while (play_some(&replay)) continue;
   end_with_ftrace(&replay);
   trace->has_wakeups = reader->ftrace.has_waking || replay.has_etw_wakeups;

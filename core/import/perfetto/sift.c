@@ -27,7 +27,7 @@ static void sift_switch(Reader *reader, LoadRecord record) {
 static void sift_ftrace(Reader *reader, LoadRecord record) {
   Load *load = reader->trace->load;
   Cpu *cpu = &reader->cpus.items[record.fields[0]];
-  if (record.time < load->ftrace_started) return;
+  if (record.time < load->scheduling_start) return;
   if (record.kind == LOG_GAP) {
     TIME_LOG_ADD(&reader->log, record.time, LOG_GAP, record.fields[0], cpu->last_tid);
     cpu->has_last_tid = false;

@@ -260,6 +260,8 @@ const Importer pprof_importer = {
     .sniff = sniff,
     .begin = begin,
     .parse = parse,
+    .refusal_of_part =
+        "A pprof profile cannot be loaded in part. Open the trace that it was made from.",
     .finish = finish,
     .destroy = destroy,
 };
