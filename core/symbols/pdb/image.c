@@ -108,20 +108,25 @@ static bool read_section_map(Pdb *pdb) {
   return lookup_refuse(pdb->lookup, "does not say where its sections lie in the image.");
 }
 
-/* An image that was rearranged after linking has a map back to the addresses that symbols use. */
-static bool to_linked_rva(void *user, const Module *module, uint64_t *address) {
-  const Pdb *pdb = user;
-  if (module->addressing != ADDRESS_RVA || *address > UINT32_MAX) return false;
-  if (pdb->omap.size == 0) return true;
+size_t pdb_pairs_up_to(const Buffer *pairs, uint32_t key) {
   size_t low = 0;
-  for (size_t high = pdb->omap.size / 8; low < high;) {
+  for (size_t high = pairs->size / 8; low < high;) {
     size_t middle = low + (high - low) / 2;
-    if (load_u32(pdb->omap.data + 8 * middle) <= *address) {
+    if (load_u32(pairs->data + 8 * middle) <= key) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
+  return low;
+}
+
+/* An image that was rearranged after linking has a map back to the addresses that symbols use. */
+static bool to_linked_rva(void *user, const Module *module, uint64_t *address) {
+  const Pdb *pdb = user;
+  if (module->addressing != ADDRESS_RVA || *address > UINT32_MAX) return false;
+  if (pdb->omap.size == 0) return true;
+  size_t low = pdb_pairs_up_to(&pdb->omap, (uint32_t)*address);
   if (low == 0) return false;
   const uint8_t *pair = pdb->omap.data + 8 * (low - 1);
   *address = *address - load_u32(pair) + load_u32(pair + 4);

@@ -76,15 +76,7 @@ bool pdb_list_functions(Pdb *pdb) {
 /* Goes to the last landmark before the record, unless the scan is between the two already. */
 static void approach(Pdb *pdb, RecordStream *records, uint32_t id) {
   const uint8_t *pairs = records->landmarks.data;
-  size_t count = records->landmarks.size / 8, low = 0;
-  for (size_t high = count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (load_u32(pairs + 8 * middle) <= id) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+  size_t count = records->landmarks.size / 8, low = pdb_pairs_up_to(&records->landmarks, id);
   uint32_t landmark_id = low ? load_u32(pairs + 8 * low - 8) : records->first_id;
   if (landmark_id == records->landmark_id && records->next_id <= id) return;
   uint32_t start = low ? load_u32(pairs + 8 * low - 4) : 0;

@@ -162,6 +162,8 @@ bool pdb_open(Pdb *pdb);
 bool pdb_identify(Pdb *pdb);
 bool pdb_read_sections(Pdb *pdb);
 void pdb_scan_dbi_part(Pdb *pdb, DbiPart part);
+/* How many of a sorted table's pairs of 32-bit words begin with `key` or less. */
+size_t pdb_pairs_up_to(const Buffer *pairs, uint32_t key);
 /* NO_RVA for code that was discarded. */
 uint64_t pdb_rva(const Pdb *pdb, uint32_t section, uint32_t offset);
 /* The addresses from `rva` to `rva + size`, among `within`. */
