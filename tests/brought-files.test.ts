@@ -142,6 +142,21 @@ describe('a trace, notes and symbols in any order', () => {
   });
 });
 
+test("another trace's zip lends its symbols, with a warning, and never its notes", async () => {
+  const other = recorded('etl', 2);
+  await expect(opened({ ETL, 'b.zip': zip({ 'b.etl': other, NOTES }) })).rejects.toThrow(
+    'b.etl is a second trace',
+  );
+  const trace = await opened({ ETL, 'b.zip': zip({ NOTES, 'b.etl': other, SYM }) });
+  const clean = await opened({ ETL, SYM });
+  expect(trace.query('modules')).toEqual(clean.query('modules'));
+  const { processes, warnings } = trace.query('overview', ALL);
+  expect(processes).toEqual(clean.query('overview', ALL).processes);
+  expect(warnings).toContain(
+    'b.etl is a second trace, and was skipped. Of b.zip, only the symbols were read.',
+  );
+});
+
 test('a trace that fails part way keeps its own refusal beside a zip', async () => {
   const future = Buffer.from(recorded('nettrace-v6', 1)).fill(9, 12, 13);
   await expect(opened({ future, symbols: zip({ SYM }) })).rejects.toThrow('has version 9');

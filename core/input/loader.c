@@ -24,6 +24,7 @@ struct Loader {
   Buffer name;
 
   bool had_trace;
+  StringId second_trace; /* The name of one that was met although there is a trace already. */
   TraceImport import;
   NotedTypes notes;
   bool load_symbols;
@@ -80,6 +81,7 @@ static Stream *open_trace(Part *part, Bytes head) {
   Loader *loader = part->loader;
   const char *name = buffer_cstring(&part->name);
   if (loader->had_trace) {
+    loader->second_trace = trace_string(loader->trace, bytes_of(name));
     refuse(part,
            "is a second trace. Open it by itself, or pack the ETL files of one recording into one "
            "zip.");
@@ -274,11 +276,17 @@ void loader_finish(Loader *loader) {
 
   symbol_import_finish(&loader->symbols);
 
+  /* Notes are of the trace that they are packed with. Symbols say for themselves whose they are. */
+  if (loader->second_trace) loader->notes.count = 0;
   /* Part of a symbol file could give wrong names. */
   bool has_symbols = loader->symbols.used_count && (loader->has_archive || !loader->problems.count);
   if (loader->had_trace ? !loader->notes.count && !has_symbols : !trace->format)
     fail_with_reason(loader);
   if (context_ok(context)) chrome_notes_apply(trace, &loader->notes);
+  if (loader->second_trace && context_ok(context)) {
+    trace_warn(trace, "%.*s is a second trace, and was skipped. Of %s, only the symbols were read.",
+               BYTES_ARGS(trace_text(trace, loader->second_trace)), buffer_cstring(&loader->name));
+  }
   for (uint32_t i = 0; i < loader->problems.count && context_ok(context); i++) {
     trace_warn(trace, "%.*s", BYTES_ARGS(trace_text(trace, loader->problems.items[i])));
   }
