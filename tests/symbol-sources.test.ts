@@ -10,6 +10,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { lacksNginx, type Nginx, startNginx } from './support/nginx';
 import { corpusPath, lacksCorpus, PROGRAM } from './support/paths';
+import { MAIN, perfScene } from './support/perf-scene';
 import { decodePprof } from './support/pprof';
 import { run } from './support/programs';
 import {
@@ -30,6 +31,7 @@ const NONE = { 'alpha.dll': 5, 'Beta.dll': 3, 'gamma.dll': 2 };
 const ONLY_ALPHA = { alpha_work: 5, 'Beta.dll': 3, 'gamma.dll': 2 };
 const TWO = { alpha_work: 5, Beta_work: 3, 'gamma.dll': 2 };
 const ALL = { alpha_work: 5, Beta_work: 3, gamma_work: 2 };
+const JIT = { start: 0x2000_0000, size: 0x1000, path: '//anon' };
 
 let folder = '';
 
@@ -85,6 +87,27 @@ describe('files and folders', () => {
     const { leaves, stderr } = await convert(['--symbols', 'one.sym', '--symbols=out']);
     expect(leaves).toEqual(TWO);
     expect(stderr).toBe('tracedrop: note: no symbols were found for gamma.dll.\n');
+  });
+
+  test("a folder's perf map is read, though no module has an id to look for", async () => {
+    put(
+      't.etl',
+      perfScene()
+        .map(MAIN.pid, JIT)
+        .at(1)
+        .sample(MAIN, { user: [JIT.start + 8] })
+        .finish(),
+    );
+    put('out/perf-10.map', '20000000 800 JS:hot\n');
+    put('out/perf-11.map', '20000000 800 JS:another process\n');
+    const { leaves, stderr } = await convert(['--symbols', 'out']);
+    expect({ names: Object.keys(leaves), stderr }).toEqual({ names: ['JS:hot'], stderr: '' });
+  });
+
+  test("a folder's file may end in a version", async () => {
+    put('out/python3.11', symOf(ALPHA));
+    put('out/libbeta.so.1.2', symOf(BETA));
+    expect((await convert(['--symbols', 'out'])).leaves).toEqual(TWO);
   });
 
   test('a missing path and another build are warnings, with both ids', async () => {

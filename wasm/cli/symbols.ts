@@ -119,8 +119,8 @@ class Loader {
         : { source },
     );
     if (!isNamed || isSymstore(location)) return this.#searchStore(store, wanted);
-    if (wanted.length === 0) return wanted;
-    // As the page reads a dropped folder, so that both give the same profile.
+    // As the page reads a dropped folder, so that both give the same profile. Even with nothing
+    // `wanted` it may name code that has no id, as a perf map does.
     const { modules } = this.trace.query('modules');
     const files = await listFolder(location, otherBuildTest(modules));
     await scanFolder(this.trace, location, files, this.#search);

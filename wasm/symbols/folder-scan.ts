@@ -18,12 +18,12 @@ export interface ScanResult {
 }
 
 /**
- * In the order of reading. An ELF program, which may have no extension, goes before its .sym, since
- * it alone says where the code lies.
+ * In the order of reading. An ELF file, which may end in a version or have no extension, goes before
+ * its .sym, since it alone says where the code lies.
  */
 const KINDS = [
   /\.(pdb|pd_)(\.gz)?$/i,
-  /(\.(so(\.\d+)*|ko|elf|odex|oat)|(^|\/)[^./]+)$/i,
+  /(\.(so|\d+|ko|elf|odex|oat)|(^|\/)[^./]+)$/i,
   /\.(debug|dbg)(\.gz)?$/i,
   /(\.sym(\.gz)?|(^|\/)perf-\d+\.map)$/i,
 ];

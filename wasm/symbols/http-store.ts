@@ -4,6 +4,7 @@ import type { StoreLayout, StorePath } from '../api/module-costs.ts';
 import { readRange, type Source } from '../api/source.ts';
 import type { Progress } from '../api/trace.ts';
 import type { Found, Store } from './search.ts';
+import { isAddress } from './symbol-path.ts';
 
 /** At a symstore's root, it says that files lie under their first two letters. */
 export const TWO_TIER_MARK = 'index2.txt';
@@ -18,7 +19,7 @@ export function isFileAddress(address: string): boolean {
 
 /** Why `address` cannot name a store, or `null`. */
 export function addressProblem(address: string): string | null {
-  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
+  if (!isAddress(address) || !URL.canParse(address)) {
     return 'is not an address that starts with http:// or https://';
   }
   const { username, password } = new URL(address);
