@@ -35,7 +35,7 @@ function storesIn(text = ''): string[] {
   return symbolStores.map((address) => checked(new URL(address, location.href).href));
 }
 
-export class SymbolPlaces {
+class SymbolPlaces {
   /** A saved page makes no request. */
   readonly takesStores = !isSavedPage();
   readonly folders = signal<readonly SymbolFolder[]>([]);

@@ -84,8 +84,7 @@ export class Workspace {
     this.cancel();
     const again = new Run(run.file, this.notices);
     this.#together.set(again, [run, again]);
-    void this.#load(again, run.companions.peek(), partOf(run.options.peek()));
-    this.loading.value = [again];
+    void this.#loadAgain(again, run.companions.peek(), partOf(run.options.peek()));
   }
 
   /** Offers to load a part of the run's file, in place of any earlier offer for it. */
@@ -102,9 +101,7 @@ export class Workspace {
 
   loadPart(offer: PartOffer, part: Part): void {
     this.withdraw(offer);
-    const run = new Run(offer.file, this.notices);
-    void this.#load(run, offer.companions, part);
-    this.loading.value = [...this.loading.peek(), run];
+    void this.#loadAgain(new Run(offer.file, this.notices), offer.companions, part);
   }
 
   async addTo(run: Run, files: readonly File[], optional?: readonly File[]): Promise<File[]> {
@@ -149,11 +146,17 @@ export class Workspace {
     }
     // Reading an unknown file as the trace is what gets the core to say what it is.
     if (traces.length === 0) traces.push(...unknown.splice(0, 1));
-    if (traces.length > 0)
-      this.#start(traces, [...this.#early.splice(0), ...others, ...unknown], engine);
-    else {
+    const attach = async (files: readonly File[]): Promise<void> => {
+      if (files.length > 0) await this.#attach(files, symbols);
+    };
+    if (traces.length > 0) {
+      const companions = [...this.#early.splice(0), ...others, ...unknown];
+      void this.#start(traces, companions, engine).then((hadNone) =>
+        attach(hadNone ? companions : []),
+      );
+    } else {
       engine.close();
-      if (others.length > 0) void this.#attach(others, symbols);
+      void attach(others);
     }
   }
 
@@ -185,50 +188,83 @@ export class Workspace {
     }
   }
 
-  #start(traces: readonly File[], others: readonly File[], engine: Engine): void {
+  /**
+   * Opens the first of `traces` that can be read. A zip shows only by its end that it holds no trace,
+   * so the rest are tried as notes or symbols. True: they were all for traces that were open before.
+   */
+  async #start(traces: readonly File[], others: readonly File[], engine: Engine): Promise<boolean> {
     this.cancel();
-    for (const file of traces.slice(MOST_RUNS)) {
-      this.notices.show(
-        'warning',
-        `${file.name} was left out: ${MOST_RUNS} traces can be open at once.`,
-      );
+    const untried = [...traces];
+    const together: Run[] = [];
+    const refusals = new Map<File, string>();
+    const fillPlace = async (started?: Engine): Promise<void> => {
+      const file = untried.shift();
+      if (!file) return;
+      const run = new Run(file, this.notices, started);
+      together.push(run);
+      this.#together.set(run, together);
+      const refusal = await this.#load(run, companionsOf(file, traces, others));
+      if (refusal === null) return;
+      refusals.set(file, refusal);
+      together.splice(together.indexOf(run), 1);
+      await fillPlace();
+    };
+    await Promise.all(
+      Array.from({ length: MOST_RUNS }, (_, place) => fillPlace(place === 0 ? engine : undefined)),
+    );
+
+    const takers = this.runs
+      .peek()
+      .filter((run) => together.length === 0 || together.includes(run));
+    let areAllTaken = true;
+    for (const file of [...refusals.keys(), ...untried]) {
+      if (await this.#offerAsCompanion(file, takers)) continue;
+      areAllTaken = false;
+      const refusal = refusals.get(file);
+      const leftOut = `${file.name} was left out: ${MOST_RUNS} traces can be open at once.`;
+      this.notices.show(refusal ? 'error' : 'warning', refusal ?? leftOut);
     }
-    const runs = traces
-      .slice(0, MOST_RUNS)
-      .map((file, index) => new Run(file, this.notices, index === 0 ? engine : undefined));
-    for (const run of runs) this.#together.set(run, runs);
-    for (const run of runs) void this.#load(run, companionsOf(run.file, traces, others));
-    this.loading.value = runs;
+    return areAllTaken && together.length === 0;
   }
 
-  async #load(run: Run, companions: readonly File[], part?: Part): Promise<void> {
+  /** Whether any of `runs` had a use for the file. */
+  async #offerAsCompanion(file: File, runs: readonly Run[]): Promise<boolean> {
+    const traces = runs.map((run) => run.file);
+    const added = await Promise.all(
+      runs
+        .filter((run) => run.file !== file && run.phase.peek().name !== 'crashed')
+        .map((run) => this.addTo(run, companionsOf(run.file, traces, [file]), [file])),
+    );
+    return added.flat().length > 0;
+  }
+
+  /** Answers with why the file is no trace that can be read. Any other failure is dealt with here. */
+  async #load(run: Run, companions: readonly File[], part?: Part): Promise<string | null> {
     const isWanted = (): boolean => this.loading.peek().includes(run);
+    this.loading.value = [...this.loading.peek(), run];
     try {
       await run.read(companions, part);
       if (isWanted()) this.#admit(run);
     } catch (error) {
       run.close();
+      if (!isWanted()) return null;
       const phase = run.phase.peek();
       const cause =
         phase.name === 'crashed'
           ? `The trace reader stopped unexpectedly (${phase.cause}).`
           : messageOf(error);
-      const isCompanion =
-        isWanted() &&
-        phase.name !== 'crashed' &&
-        !run.lacksMemory.peek() &&
-        (await this.#joinsOther(run));
-      if (isWanted() && run.lacksMemory.peek()) this.offerPart(run, cause, companions);
-      else if (isWanted() && !isCompanion) this.notices.show('error', `${run.file.name}: ${cause}`);
+      if (run.lacksMemory.peek()) this.offerPart(run, cause, companions);
+      else if (phase.name === 'crashed') this.notices.show('error', `${run.file.name}: ${cause}`);
+      else return `${run.file.name}: ${cause}`;
+    } finally {
+      this.loading.value = this.loading.peek().filter((other) => other !== run);
     }
-    this.loading.value = this.loading.peek().filter((other) => other !== run);
+    return null;
   }
 
-  /** A zip shows only by its end that it holds no trace, but notes or symbols for the one beside it. */
-  async #joinsOther(failed: Run): Promise<boolean> {
-    const other = this.#together.get(failed)?.find((run) => run.file !== failed.file);
-    const added = await other?.add([failed.file], [failed.file]).catch(() => []);
-    return Boolean(added?.length);
+  async #loadAgain(run: Run, companions: readonly File[], part: Part): Promise<void> {
+    const refusal = await this.#load(run, companions, part);
+    if (refusal) this.notices.show('error', refusal);
   }
 
   #admit(run: Run): void {
@@ -255,7 +291,7 @@ export class Workspace {
     const runs = this.runs.peek().toSpliced(place, 0, run);
     const isPair = together.length > 1 && together.every((other) => runs.includes(other));
     batch(() => {
-      this.runs.value = isPair ? together : runs;
+      this.runs.value = isPair ? [...together] : runs;
       this.current.value = isPair ? (together.at(-1) ?? run) : run;
       if (isPair) this.view.value = 'compare';
     });
