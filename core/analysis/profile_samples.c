@@ -4,6 +4,9 @@
 #include "analysis/profile.h"
 #include "model/samples.h"
 
+/* Dealing samples out takes four bytes for each, which a larger trace cannot spare. */
+enum { MOST_DEALT = 6 << 20 };
+
 static inline bool is_exported(const Sample *sample, const bool *included, TimeRange range) {
   return included[sample->thread] && sample->sample_class == SAMPLE_WORK &&
          range_holds(range, sample->time);
@@ -107,7 +110,8 @@ void profile_add_samples(Profile *profile) {
   if (!included) return;
   for (ThreadId id = 1; id < trace->threads.count; id++)
     included[id] = profile_includes(profile, id);
-  if (profile->is_thread_time || trace->summed.is_summed || event->weights.count) {
+  bool are_alike = !profile->is_thread_time && !trace->summed.is_summed && !event->weights.count;
+  if (!are_alike || profile->overview->selected.samples[SAMPLE_WORK] > MOST_DEALT) {
     for (uint32_t i = 0; i < event->samples.count; i += COLUMN_BLOCK_ITEMS)
       add_block_of_samples(profile, included, i);
     profile_flush(profile);
