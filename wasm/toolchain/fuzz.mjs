@@ -7,7 +7,13 @@ import { root, run, runPackage, SetupError, say } from './host.mjs';
 
 const FOLDER = path.join(root, 'build', 'fuzz');
 const SEEDS = path.join(FOLDER, 'seeds');
-const LIMITS = ['-max_len=100000', '-timeout=20', '-rss_limit_mb=3000'];
+const LIMITS = ['-timeout=20', '-rss_limit_mb=3000'];
+/** Short inputs are tried many times as fast. A PDB has many pages before it holds anything. */
+const LONGEST_INPUT = new Map([
+  ['pdb', 260_000],
+  ['elf', 24_000],
+]);
+const USUAL_LONGEST_INPUT = 12_000;
 const NOT_CORE = '-ignore-filename-regex=(zlib|zstd|nanopb|jsmn)-[0-9]|/tests/|/generated/';
 
 /** @returns {string[]} */
@@ -39,7 +45,8 @@ async function search(targets, minutes) {
   await gatherSeeds();
   for (const target of targets) {
     say(`fuzzing ${target}`);
-    const limits = [...LIMITS, `-max_total_time=${Math.ceil(minutes * 60)}`];
+    const longest = LONGEST_INPUT.get(target) ?? USUAL_LONGEST_INPUT;
+    const limits = [...LIMITS, `-max_len=${longest}`, `-max_total_time=${Math.ceil(minutes * 60)}`];
     const found = `-artifact_prefix=${path.join(FOLDER, `${target}.`)}`;
     run(fuzzer, [...limits, found, corpusOf(target), SEEDS], {
       env: { TRACEDROP_FUZZ_TARGET: target },
