@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { bytesSource, type Options, type Part, type Trace } from '../wasm/api/index.ts';
 import { CROWDED, CROWDED_BUDGET_MIB } from './support/crowded-scene';
-import { corpusPath, PROGRAM } from './support/paths';
+import { corpusPath, PROGRAM, ROOT } from './support/paths';
 import { ALL, newTrace, openTrace, overviewOf, pprofOf } from './support/trace';
 import { item } from './writers/bytes';
 import { sampleTrace } from './writers/sample';
@@ -91,6 +91,14 @@ async function expectPartsToMatch(bytes: Uint8Array) {
 }
 
 test('parts of the generated Chrome run', () => expectPartsToMatch(sampleTrace()));
+
+test("a part without samples of the trace's default event does not turn to another", async () => {
+  const file = readFileSync(join(ROOT, 'tests/fuzz/cases/partial-load.default-event'));
+  const whole = overviewOf(await openTrace(file), { timeStart: 0.003, timeEnd: 0.005 });
+  const part = overviewOf(await openPart(file, { loadStart: 0.003, loadEnd: 0.005 }));
+  expect(part.events.filter(({ samples }) => samples).map(({ name }) => name)).toEqual(['cycles']);
+  expect([part.event, part.total]).toEqual(['task-clock', whole.total]);
+});
 
 const CORPUS = [
   'etl/filtrace-etw.etl',

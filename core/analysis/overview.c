@@ -1,6 +1,7 @@
 #include "analysis/overview.h"
 
 #include "model/load.h"
+#include "model/samples.h"
 
 const char *state_name(ThreadState state) {
   static const char *const names[] = {"running", "ready", "blocked", "unknown"};
@@ -22,17 +23,6 @@ TimeRange overview_range(const Overview *overview) {
   return (TimeRange){range.start, MAX(range.start, range.end)};
 }
 
-/* A CPU clock, else a wall clock, else the first event that has samples. */
-static const Event *default_event(const Trace *trace) {
-  if (trace->summed.event) return &trace->events.items[trace->summed.event];
-  const Event *best = &trace->events.items[0];
-  for (EventId id = 1; id < trace->events.count; id++) {
-    const Event *event = &trace->events.items[id];
-    if (event->samples.count && (!best->samples.count || event->kind < best->kind)) best = event;
-  }
-  return best;
-}
-
 /* perf adds modifiers that the user never typed, as in cycles:u. NULL unless one event fits. */
 static const Event *event_with_modifiers(const Trace *trace, Bytes wanted) {
   const Event *found = NULL;
@@ -48,7 +38,7 @@ static const Event *event_with_modifiers(const Trace *trace, Bytes wanted) {
 static const Event *choose_event(Overview *overview) {
   const Trace *trace = overview->trace;
   Bytes wanted = overview->options->event;
-  if (wanted.size == 0) return default_event(trace);
+  if (wanted.size == 0) return &trace->events.items[event_default(trace)];
   Buffer *names = buffer_reset(&overview->scratch);
   for (EventId id = 1; id < trace->events.count; id++) {
     Bytes name = trace_text(trace, trace->events.items[id].name);

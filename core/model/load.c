@@ -213,6 +213,8 @@ static void warn_of_processes(Trace *trace) {
 }
 
 void load_trim(Trace *trace) {
+  /* A part that has no samples of it must not show another event's figures in their place. */
+  trace->first_event = event_default(trace);
   for (EventId id = 1; id < trace->events.count; id++)
     trim_samples(trace, &trace->events.items[id]);
   for (ThreadId id = 1; id < trace->threads.count; id++) {

@@ -15,6 +15,16 @@ EventId event_intern(Trace *trace, StringId name, EventKind kind, int64_t interv
   return VEC_PUSH(trace->context, &trace->events, event) ? trace->events.count - 1 : 0;
 }
 
+EventId event_default(const Trace *trace) {
+  if (trace->first_event) return trace->first_event;
+  const Event *events = trace->events.items;
+  EventId best = 0;
+  for (EventId id = 1; id < trace->events.count; id++) {
+    if (events[id].samples.count && (!best || events[id].kind < events[best].kind)) best = id;
+  }
+  return best;
+}
+
 StringId event_distinct_name(Trace *trace, Map *uses, StringId name) {
   uint32_t use = map_get(uses, name) + 1;
   map_set(trace->context, uses, name, use);

@@ -6,6 +6,9 @@
 /* The event of that name and kind, made if it is new. */
 EventId event_intern(Trace *trace, StringId name, EventKind kind, int64_t interval_ns);
 
+/* A CPU clock, else a wall clock, else the first event that has samples. */
+EventId event_default(const Trace *trace);
+
 /* An event that was recorded twice must not count double, so a name's second use gives "NAME#2".
  * `uses` starts empty. */
 StringId event_distinct_name(Trace *trace, Map *uses, StringId name);

@@ -214,7 +214,6 @@ typedef struct {
   bool has_waits;          /* In `states`. */
   VEC(ThreadSums) threads; /* By id. It may end early. */
   VEC(StateSum) states;
-  EventId event;   /* The one to show first. */
   StringId source; /* The title of the format that it was made from. */
   int64_t lost_events;
   /* How its frames were named, which is what options that are not given default to. */
@@ -230,8 +229,9 @@ typedef struct {
 typedef struct {
   Context *context;
   const Format *format;
-  int64_t duration; /* As the recorder states it. */
-  Time end;         /* When recording stopped, which is where open spans end. */
+  int64_t duration;    /* As the recorder states it. */
+  Time end;            /* When recording stopped, which is where open spans end. */
+  EventId first_event; /* The one to show first, where its samples no longer tell. */
   uint32_t cpu_count;
   Scheduling scheduling;
   bool has_wakeups;

@@ -75,11 +75,11 @@ static void add_columns(Samples *samples) {
   }
   for (uint32_t column = 0; column < count && context_ok(trace->context); column++)
     add_column(samples, column);
-  trace->summed.event = samples->columns[count - 1].event;
+  trace->first_event = samples->columns[count - 1].event;
   Bytes wanted = pprof_text(reader, reader->default_column);
   for (uint32_t column = 0; column < count; column++) {
     if (bytes_equal(column_name(reader, column), wanted))
-      trace->summed.event = samples->columns[column].event;
+      trace->first_event = samples->columns[column].event;
   }
 }
 
