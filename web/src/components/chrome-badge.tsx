@@ -17,13 +17,17 @@ export function describeChromeType(process: ProcessRow): string | null {
   return origin ? `${process.chromeType} (${origin.text})` : process.chromeType;
 }
 
+export function badgeClass(type: string): string {
+  return `badge badge-${COLOURED.has(type) ? type : 'other'}`;
+}
+
 export function ChromeBadge({ process }: { process: ProcessRow }): JSX.Element | null {
   const type = process.chromeType;
   if (!type) return null;
   const origin = originOf(process);
   return (
     <span
-      class={`badge badge-${COLOURED.has(type) ? type : 'other'}${origin ? ' badge-unsure' : ''}`}
+      class={`${badgeClass(type)}${origin ? ' badge-unsure' : ''}`}
       title={`Chrome process type: ${describeChromeType(process)}`}
     >
       {type}

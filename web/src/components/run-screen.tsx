@@ -127,7 +127,9 @@ export function RunScreen(props: ViewProps): JSX.Element {
             onKeyDown={({ key }) => key === 'Escape' && closePanel()}
           >
             <div class="panel-heading">
-              <h2 class="clip">{isOfOne ? panel.title : `${panel.title}: ${run.file.name}`}</h2>
+              <h2 class="clip">
+                {isOfOne || panel.isOfBoth ? panel.title : `${panel.title}: ${run.file.name}`}
+              </h2>
               <IconButton icon="close" label="Close the panel" onClick={closePanel} />
             </div>
             <panel.component {...props} />

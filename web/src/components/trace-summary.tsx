@@ -21,7 +21,8 @@ function factsOf(overview: Overview, file: File): Fact[] {
   const value = measure.of(total);
   const interval = overview.events.find(({ name }) => name === overview.event)?.intervalNs;
   const narrowed = range.startNs > 0 || range.endNs < durationNs;
-  const unexported = (samples?: number): string | null => (samples ? formatCount(samples) : null);
+  const unexported = (samples?: number): string | null =>
+    samples ? `${formatCount(samples)}, left out` : null;
   return [
     [FORMAT_NAMES[overview.format], formatBytes(file.size)],
     ['Duration', formatDuration(durationNs)],

@@ -9,5 +9,5 @@ export const PANELS: readonly View[] = [
   { id: 'details', title: 'Details', component: DetailsPanel },
   { id: 'tags', title: 'Tags and notes', component: TagsPanel },
   { id: 'export', title: 'Export options', component: ExportPanel },
-  { id: 'share', title: 'Share', component: SharePanel },
+  { id: 'share', title: 'Share', component: SharePanel, isOfBoth: true },
 ];

@@ -20,7 +20,7 @@ export interface View {
   component: ComponentType<ViewProps>;
   /** Absent: always. */
   isOffered?: (props: ViewProps) => boolean;
-  /** It is of both runs, so the current one's summary, range and export make way. */
+  /** It is of both runs. For a view, the current one's summary, range and export make way. */
   isOfBoth?: boolean;
 }
 

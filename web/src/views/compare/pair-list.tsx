@@ -5,6 +5,7 @@ import type {
   ComparedProcess,
   Pair,
 } from '../../../../wasm/api/comparison-types.ts';
+import { badgeClass } from '../../components/chrome-badge.tsx';
 import { Message } from '../../components/message.tsx';
 import { TAGS_EXCLUDE_IDS } from '../../components/tag-box.tsx';
 import type { Comparer } from '../../state/comparer.ts';
@@ -56,7 +57,7 @@ function Process({ process }: { process: ComparedProcess | null }): JSX.Element 
       <span class="pair-process" title={describe(process)}>
         <span>{process.title}</span>
         {process.chromeType && (
-          <span class={`badge badge-${process.chromeType}`}>{process.chromeType}</span>
+          <span class={badgeClass(process.chromeType)}>{process.chromeType}</span>
         )}
         <span class="clip muted">{process.labels.join(', ')}</span>
       </span>
