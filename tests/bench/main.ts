@@ -12,10 +12,14 @@ import { pprofTotal } from './pprof-total';
 import { median } from './usage';
 
 const ALL_JOBS = [...JOBS, ...PAGE_JOBS];
-/** Makes the program report its own peak memory, in KiB, on descriptor 3. */
-const REPORT_MEMORY = `data:text/javascript,import { writeSync } from 'node:fs';
+/** Makes the program report its own peak memory, in KiB, on descriptor 3. Linux's maxRSS would count ours too. */
+const REPORT_MEMORY = `data:text/javascript,import { readFileSync, writeSync } from 'node:fs';
   import { isMainThread } from 'node:worker_threads';
-  if (isMainThread) process.on('exit', () => writeSync(3, String(process.resourceUsage().maxRSS)));`;
+  function peak() {
+    if (process.platform !== 'linux') return process.resourceUsage().maxRSS;
+    return parseInt(readFileSync('/proc/self/status', 'utf8').split('VmHWM:')[1]);
+  }
+  if (isMainThread) process.on('exit', () => writeSync(3, String(peak())));`;
 
 function timed(command: string, args: string[]): { seconds: number; report: string } {
   const start = performance.now();
