@@ -69,6 +69,7 @@ static const char *translate(Bytes pattern, Buffer *out, uint64_t *cost_per_byte
   const char *problem = pattern.size > LONGEST_PATTERN ? "it is longer than 512 bytes" : NULL;
   uint64_t expansion = pattern.size;
   uint64_t choices = 0;
+  uint64_t group_copies = 1;
   size_t members = 0;
   bool in_brackets = false;
   bool after_group = false;
@@ -85,7 +86,9 @@ static const char *translate(Bytes pattern, Buffer *out, uint64_t *cost_per_byte
     }
     if (!in_brackets && after_repeat && c == '?')
       return "lazy repeats such as .*? are not supported (try [^/]*)";
-    if (!in_brackets && c == '{') expansion *= largest_count(bytes_from(rest, 1));
+    uint64_t copies = !in_brackets && c == '{' ? largest_count(bytes_from(rest, 1)) : 1;
+    expansion *= copies;
+    if (after_group || after_repeat) group_copies *= copies;
     if (expansion > LARGEST_EXPANSION) return "its counted repeats are too large";
     if (!in_brackets) choices = with_choice(choices, rest, after_group || after_repeat);
     if (choices > MOST_CHOICES) return "it has more than 24 repeats and alternatives";
@@ -95,7 +98,7 @@ static const char *translate(Bytes pattern, Buffer *out, uint64_t *cost_per_byte
     rest = bytes_from(rest, !in_brackets && bytes_starts(rest, BYTES("(?:")) ? 3 : 1);
     in_brackets = in_brackets ? c != ']' : c == '[';
   }
-  uint64_t wildcards = count_wildcards(buffer_bytes(out)) * (expansion / pattern.size);
+  uint64_t wildcards = count_wildcards(buffer_bytes(out)) * group_copies;
   choices = MIN(choices, wildcards);
   *cost_per_byte =
       COST_OF_A_BYTE * MIN(expansion, LONGEST_PATTERN) + COST_OF_TWO_CHOICES * choices * choices;
