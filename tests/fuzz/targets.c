@@ -147,6 +147,8 @@ static void add_to_scene(Bytes input) {
   add_sampled_module(&scene, "app.exe", ADDRESS_RVA, 0x1000);
   add_sampled_module(&scene, "app", input.size % 2 ? ADDRESS_FILE_OFFSET : ADDRESS_ELF, 0x500);
   add_sampled_module(&scene, "[kernel.kallsyms]", ADDRESS_ABSOLUTE, 0xffffffff81000000U);
+  add_sampled_module(&scene, "//anon", ADDRESS_ABSOLUTE, 0x7f0000000000U);
+  scene.trace.modules.items[scene.module].pid = 1; /* A perf map is for such code. */
   TdCode code = scene_add(&scene, "app", input, 1 + hash_bytes(input) % 8191);
   CHECK(code == TD_OK || scene.context.message[0]);
   if (code == TD_OK) ask_some(&scene.trace, input.size);
