@@ -54,9 +54,8 @@ LOOP_BODY static StackId place_stack(Builder *builder, StackId thread, StackId s
     stack = shown.caller;
   }
   for (uint32_t i = 0; i < builder->unplaced.count; i++)
-    functions_warm(&builder->tree->functions, builder->unplaced.items[i].frame);
-  for (uint32_t i = 0; i < builder->unplaced.count; i++)
-    functions_warm_if_new(&builder->tree->functions, builder->unplaced.items[i].frame);
+    warm_new_frame(stacks->trace, builder->tree->functions.by_frame,
+                   builder->unplaced.items[i].frame);
   StackId node = stack ? builder->placed[stack].node : thread;
   while (builder->unplaced.count) {
     Step step = builder->unplaced.items[--builder->unplaced.count];

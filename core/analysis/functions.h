@@ -47,14 +47,6 @@ static inline NamedIds functions_of(Functions *functions, ShownFrame frame) {
   return is_known ? (NamedIds){&functions->by_frame[frame], 1}
                   : functions_look_up(functions, frame);
 }
-static inline void functions_warm(const Functions *functions, ShownFrame frame) {
-  warm(&functions->by_frame[shown_frame_id(frame)]);
-}
-
-static inline void functions_warm_if_new(const Functions *functions, ShownFrame frame) {
-  FrameId id = shown_frame_id(frame);
-  warm(trace_frame(functions->locations.trace, id & -(uint32_t)!functions->by_frame[id]));
-}
 
 /* A frame that is no code. */
 NamedId functions_named(Functions *functions, NamedKind kind, Bytes name);

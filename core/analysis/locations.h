@@ -59,10 +59,10 @@ static inline LocationId location_of(Locations *locations, ShownFrame frame) {
   bool is_known = !shown_frame_annotation(frame) && locations->by_frame[frame];
   return is_known ? locations->by_frame[frame] : location_add(locations, frame);
 }
-/* Warms what location_of will read. */
-static inline void locations_warm(const Locations *locations, ShownFrame frame) {
+/* Warms the trace's frame, unless a table `by_frame` has its answer already. */
+static inline void warm_new_frame(const Trace *trace, const uint32_t *by_frame, ShownFrame frame) {
   FrameId id = shown_frame_id(frame);
-  warm(trace_frame(locations->trace, id & -(uint32_t)!locations->by_frame[id]));
+  warm(trace_frame(trace, id & -(uint32_t)!by_frame[id]));
 }
 /* A frame that is no code: a process, a thread, or [no stack]. */
 LocationId location_named(Locations *locations, Bytes name);

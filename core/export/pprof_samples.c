@@ -123,7 +123,8 @@ static Bytes pack_locations(Samples *samples, StackId stack) {
   FreshStep *fresh = samples->fresh.items;
   uint32_t count = samples->fresh.count;
   /* Loops of their own, so that each can wait for all its cache misses at once. */
-  for (uint32_t i = 0; i < count; i++) locations_warm(locations, fresh[i].id);
+  for (uint32_t i = 0; i < count; i++)
+    warm_new_frame(locations->trace, locations->by_frame, fresh[i].id);
   for (uint32_t i = 0; i < count; i++) fresh[i].id = location_of(locations, fresh[i].id);
   for (uint32_t i = count; i--;) {
     prepend_location(samples, fresh[i].id);
