@@ -48,7 +48,7 @@ static void free_block(void *user, void *block) {
 static int report(void *user, JsonType type, Bytes text) {
   JsonStream *stream = user;
   stream->token_end = stream->chunk_start + yajl_get_bytes_consumed(stream->parser);
-  return stream->handler(stream->user, type, text);
+  return stream->handler(stream->user, type, &text);
 }
 
 static int on_null(void *user) { return report(user, JSON_NULL, NO_BYTES); }

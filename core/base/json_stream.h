@@ -17,8 +17,9 @@ typedef enum {
 } JsonType;
 
 /* `text` is a string or key with its escapes undone, or a number or boolean as it is written. It
- * may not be valid UTF-8, and lasts for the call. Returning false stops the parser. */
-typedef bool (*JsonHandler)(void *user, JsonType type, Bytes text);
+ * may not be valid UTF-8, and lasts for the call. Returning false stops the parser.
+ * It is a pointer because WebAssembly copies a struct for each indirect call, which is slow. */
+typedef bool (*JsonHandler)(void *user, JsonType type, const Bytes *text);
 
 typedef struct JsonStream JsonStream;
 

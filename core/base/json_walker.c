@@ -8,6 +8,8 @@
 /* A call tree that is written as nested objects takes two levels for each frame. */
 enum { MAX_DEPTH = 2 * LIMIT_STACK_DEPTH + 64 };
 
+static const Bytes no_text = {(const uint8_t *)"", 0};
+
 typedef struct JsonLevel {
   JsonPlace place;
   const JsonPath *item; /* In an array, the path of its items. */
@@ -64,7 +66,7 @@ NOINLINE static bool open_level(JsonWalker *walker, JsonType type) {
   JsonPlace place = walker->next->place;
   walker->next = type == JSON_ARRAY ? find_path(walker, place, NO_BYTES) : NULL;
   if (!VEC_PUSH(walker->context, &walker->levels, (JsonLevel){place, walker->next})) return false;
-  walker->visit(walker->user, place, type, NO_BYTES);
+  walker->visit(walker->user, place, type, &no_text);
   return context_ok(walker->context);
 }
 
@@ -75,11 +77,11 @@ NOINLINE static bool close_level(JsonWalker *walker) {
   }
   uint32_t depth = --walker->levels.count;
   walker->next = depth ? walker->levels.items[depth - 1].item : NULL;
-  walker->visit(walker->user, walker->levels.items[depth].place, JSON_END, NO_BYTES);
+  walker->visit(walker->user, walker->levels.items[depth].place, JSON_END, &no_text);
   return context_ok(walker->context);
 }
 
-static bool take_token(void *user, JsonType type, Bytes text) {
+static bool take_token(void *user, JsonType type, const Bytes *text) {
   JsonWalker *walker = user;
   walker->has_token = true;
   if (type == JSON_ARRAY || type == JSON_OBJECT) return open_level(walker, type);
@@ -87,7 +89,7 @@ static bool take_token(void *user, JsonType type, Bytes text) {
   if (walker->skipped_depth) return true;
   if (type == JSON_KEY) {
     JsonPlace parent = walker->levels.items[walker->levels.count - 1].place;
-    walker->next = text.size ? find_path(walker, parent, text) : NULL;
+    walker->next = text->size ? find_path(walker, parent, *text) : NULL;
   } else if (is_wanted(walker, type)) {
     walker->visit(walker->user, walker->next->place, type, text);
   }
@@ -135,7 +137,7 @@ typedef struct {
   bool is_found;
 } Search;
 
-static void note_place(void *user, JsonPlace place, JsonType type, Bytes text) {
+static void note_place(void *user, JsonPlace place, JsonType type, const Bytes *text) {
   (void)type;
   (void)text;
   Search *search = user;

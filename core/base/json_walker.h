@@ -25,7 +25,7 @@ typedef struct {
 #define JSON_TYPE(name) (1U << JSON_##name)
 
 /* An array or object is reported when it opens, and again as JSON_END with the same place. */
-typedef void (*JsonVisitor)(void *user, JsonPlace place, JsonType type, Bytes text);
+typedef void (*JsonVisitor)(void *user, JsonPlace place, JsonType type, const Bytes *text);
 
 enum { JSON_PATH_SLOTS = 256 };
 

@@ -94,7 +94,8 @@ static void visit_node_member(V8Data *data, JsonPlace place, Bytes text) {
   if (place == V8_OLD_LINE) node->source.line = line_of(text, 1);
 }
 
-void v8_data_visit(void *user, JsonPlace place, JsonType type, Bytes text) {
+void v8_data_visit(void *user, JsonPlace place, JsonType type, const Bytes *token) {
+  Bytes text = *token;
   V8Data *data = user;
   Context *context = data->trace->context;
   if (place == V8_SAMPLE) {

@@ -82,7 +82,7 @@ typedef struct {
 } V8Data;
 
 /* A JsonVisitor for the places below V8_PLACES. Its `user` is the V8Data. */
-void v8_data_visit(void *user, JsonPlace place, JsonType type, Bytes text);
+void v8_data_visit(void *user, JsonPlace place, JsonType type, const Bytes *token);
 /* Makes it ready for the next object. */
 void v8_data_clear(V8Data *data);
 void v8_data_free(V8Data *data);

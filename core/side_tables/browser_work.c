@@ -80,7 +80,8 @@ static StackId stack_with_work(Trace *trace, StackId stack, const Work *open, ui
   return stack;
 }
 
-static void add_stacks_of(Trace *trace, EventId id, SampleList samples, const WorkList *list) {
+NOINLINE static void add_stacks_of(Trace *trace, EventId id, SampleList samples,
+                                   const WorkList *list) {
   const Event *event = &trace->events.items[id];
   StackId **stacks = side_table_edit(trace, &table, id);
   Work open[MAX_NESTING];

@@ -110,7 +110,8 @@ static void visit_listed_frame(Reader *reader, JsonPlace place, Bytes text) {
   if (place == LISTED_PARENT) frame->is_iframe = text.size > 0;
 }
 
-static void visit(void *user, JsonPlace place, JsonType type, Bytes text) {
+static void visit(void *user, JsonPlace place, JsonType type, const Bytes *token) {
+  Bytes text = *token;
   Reader *reader = user;
   TraceEvent *event = &reader->event;
   switch (place) {
@@ -176,7 +177,7 @@ static void visit(void *user, JsonPlace place, JsonType type, Bytes text) {
     default:
       if (place >= V8_PLACES) break;
       event->has_data = true;
-      v8_data_visit(&reader->data, place, type, text);
+      v8_data_visit(&reader->data, place, type, token);
   }
 }
 
