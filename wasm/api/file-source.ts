@@ -1,42 +1,40 @@
 /** Files and pipes, in Node.js. */
-import { readSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { instrumentsFolderProblem } from './instruments-folder.ts';
-import { CHUNK_SIZE, type Source } from './source.ts';
-
-/** Small enough to be still in the processor's cache when it is parsed. */
-const PIECE_SIZE = 128 << 10;
+import { CHUNK_SIZE, type OpenFile, PIECE_SIZE, PIECES_A_TURN, type Source } from './source.ts';
 
 /**
- * Holds the file open only while a stream runs, so there is nothing to close. Reading on this thread
- * is quicker than on another, whose cache the bytes would be in; the system reads ahead anyway.
+ * Reading on this thread is quicker than on another, whose cache the bytes would be in; the system
+ * reads ahead anyway.
  */
-async function* readFile(file: string, offset: number, end: number): AsyncIterable<Uint8Array> {
+function openFile(file: string, size: number): OpenFile {
+  const descriptor = openSync(file, 'r');
+  return {
+    read: (offset, into) =>
+      readSync(descriptor, into, 0, Math.max(0, Math.min(into.length, size - offset)), offset),
+    pause: setImmediate,
+    close: () => closeSync(descriptor),
+  };
+}
+
+/** Holds the file open only while a stream runs, so there is nothing to close. */
+async function* readFile(name: string, offset: number, end: number): AsyncIterable<Uint8Array> {
   if (offset >= end) return;
-  const handle = await open(file);
-  const length = Math.min(PIECE_SIZE, end - offset);
-  // A resizable buffer starts on a page. Others start 16 bytes in, where AMD's copy is 3 times slower.
-  const buffer = new Uint8Array(new ArrayBuffer(length, { maxByteLength: length }));
+  const file = openFile(name, end);
+  const buffer = new Uint8Array(Math.min(PIECE_SIZE, end - offset));
   try {
-    for (let position = offset, turn = offset + CHUNK_SIZE; position < end; ) {
-      const size = readSync(
-        handle.fd,
-        buffer,
-        0,
-        Math.min(buffer.length, end - position),
-        position,
-      );
+    for (let position = offset, pieces = 1; position < end; pieces++) {
+      const size = file.read(position, buffer);
       if (size === 0) return;
       position += size;
       yield buffer.subarray(0, size);
-      if (position < turn) continue;
-      turn = position + CHUNK_SIZE;
-      await setImmediate(); // Signals and timers get their turn.
+      if (pieces % PIECES_A_TURN === 0) await file.pause();
     }
   } finally {
-    await handle.close();
+    file.close();
   }
 }
 
@@ -90,10 +88,8 @@ export async function fileSource(file: string): Promise<Source> {
   }
   await handle.close();
   if (facts.isDirectory()) throw new Error(instrumentsFolderProblem(name) ?? 'it is a folder');
-  return {
-    name,
-    size: facts.size,
-    path: file,
-    stream: (offset, size) => readFile(file, offset, Math.min(offset + size, facts.size)),
-  };
+  const stream = (offset: number, size: number): AsyncIterable<Uint8Array> =>
+    readFile(file, offset, Math.min(offset + size, facts.size));
+  stream.open = (): OpenFile => openFile(file, facts.size);
+  return { name, size: facts.size, path: file, stream };
 }

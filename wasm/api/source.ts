@@ -9,11 +9,33 @@ export interface Source {
    * The bytes from `offset`, in pieces of any size, ending after `size` of them (which may be
    * Infinity) or with the file. A piece is valid until the next is asked for.
    */
-  stream(offset: number, size: number): AsyncIterable<Uint8Array>;
+  stream: Stream;
+}
+
+export interface Stream {
+  (offset: number, size: number): AsyncIterable<Uint8Array>;
+  /**
+   * A quicker way to the same bytes, for a file on disk. It belongs to the function, so that a source
+   * whose `stream` has been replaced is not read past it.
+   */
+  open?: () => OpenFile;
+}
+
+/** A file that can be read straight into the module's memory, which spares a copy. */
+export interface OpenFile {
+  /** Returns how many bytes it read: 0 at the end of the file. */
+  read(offset: number, into: Uint8Array): number;
+  /** Lets signals and timers have their turn, since reading blocks the thread. */
+  pause(): Promise<void>;
+  close(): void;
 }
 
 /** Big enough that the cost of a read, about a millisecond in a browser, is negligible. */
 export const CHUNK_SIZE = 4 << 20;
+
+/** A file on disk is read in pieces that are still in the processor's cache when they are parsed. */
+export const PIECE_SIZE = 256 << 10;
+export const PIECES_A_TURN = CHUNK_SIZE / PIECE_SIZE;
 
 const STALL_MS = 5000;
 

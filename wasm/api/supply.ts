@@ -3,7 +3,14 @@
  * needs, are joined where they lie close and read concurrently. A single range is streamed, and the
  * stream is kept for as long as the core wants what comes next.
  */
-import { CHUNK_SIZE, readRange, type Source } from './source.ts';
+import {
+  CHUNK_SIZE,
+  type OpenFile,
+  PIECE_SIZE,
+  PIECES_A_TURN,
+  readRange,
+  type Source,
+} from './source.ts';
 
 export interface Range {
   offset: number;
@@ -14,6 +21,8 @@ export interface Range {
 export interface Reader {
   wanted(most: number): Range[];
   feed(offset: number, bytes: Uint8Array): void;
+  /** Bytes of the core's own memory, which it can be fed without a copy. Valid until the next call. */
+  room(size: number): Uint8Array;
 }
 
 export const MAX_RANGES = 256;
@@ -43,6 +52,25 @@ async function supplyStream(reader: Reader, source: Source, range: Range): Promi
     if (!next || next.offset < position || next.offset > position + MAX_GAP) return true;
   }
   return position > range.offset;
+}
+
+/** As `supplyStream`, but reads into the core's memory. It closes the file. */
+async function supplyInPlace(reader: Reader, file: OpenFile, first: Range): Promise<boolean> {
+  try {
+    let range: Range | undefined = first;
+    for (let position = first.offset, pieces = 1; range?.offset === position; pieces++) {
+      const room = reader.room(Math.min(range.size, PIECE_SIZE));
+      const size = file.read(position, room);
+      if (size === 0) return false;
+      reader.feed(position, room.subarray(0, size));
+      position += size;
+      if (pieces % PIECES_A_TURN === 0) await file.pause();
+      [range] = reader.wanted(1);
+    }
+    return true;
+  } finally {
+    file.close();
+  }
 }
 
 /** Joins near neighbours, and takes as many as can be read and held at once. */
@@ -82,8 +110,9 @@ export async function supply(reader: Reader, source: Source): Promise<void> {
     const [first] = ranges;
     if (!first) return;
     const batch = ranges.length > 1 && source.size !== null ? planBatch(ranges) : [];
-    more = await (batch.length
-      ? supplyBatch(reader, source, batch)
-      : supplyStream(reader, source, first));
+    if (batch.length > 0) more = await supplyBatch(reader, source, batch);
+    else if (source.stream.open && first.size > MAX_GAP)
+      more = await supplyInPlace(reader, source.stream.open(), first);
+    else more = await supplyStream(reader, source, first);
   }
 }

@@ -1,6 +1,7 @@
-import { CORE_ERRORS, type ErrorCode, messageOf, TracedropError } from './error.ts';
+import { CORE_ERRORS, type ErrorCode, TracedropError } from './error.ts';
 import { type Exports, Module, type Pointer } from './module.ts';
 import { joinNodeSources } from './node-runs.ts';
+import { reportingFailures } from './read-failures.ts';
 import { CHUNK_SIZE, readRange, type Source } from './source.ts';
 import { MAX_RANGES, type Range, supply } from './supply.ts';
 import type { Options, Queries, Survey, TagList, Warned } from './types.ts';
@@ -54,24 +55,9 @@ interface ReadFile {
 const HEAD_SIZE = 65536;
 const MAX_TAG_LIST_SIZE = 1 << 20;
 const MAX_TITLE_LINES = 4;
+const PAGE_SIZE = 4096;
 const RANGE_SIZE = 16;
 const SIZE_UNKNOWN = 2n ** 64n - 1n;
-
-/** The same source, failing with a TracedropError that names it. */
-function reportingFailures(source: Source): Source {
-  return {
-    name: source.name,
-    size: source.size,
-    async *stream(offset: number, size: number): AsyncIterable<Uint8Array> {
-      try {
-        yield* source.stream(offset, size);
-      } catch (cause) {
-        const message = `Cannot read ${source.name}: ${messageOf(cause)}`;
-        throw new TracedropError('read-failed', message, { cause });
-      }
-    },
-  };
-}
 
 function hasCode(error: unknown, code: ErrorCode): boolean {
   return error instanceof TracedropError && error.code === code;
@@ -109,7 +95,8 @@ export class Trace {
     this.#budget = BigInt(Math.floor(memoryBudget));
     this.#autoUnwind = autoUnwind;
     this.#handle = this.#createHandle();
-    this.#chunk = module.allocate(CHUNK_SIZE);
+    // Unless it starts on a page, the system's copy into it is three times slower on AMD.
+    this.#chunk = Math.ceil(module.allocate(CHUNK_SIZE + PAGE_SIZE) / PAGE_SIZE) * PAGE_SIZE;
     this.#ranges = module.allocate(MAX_RANGES * RANGE_SIZE);
   }
 
@@ -247,16 +234,15 @@ export class Trace {
     const feed = (offset: number, bytes: Uint8Array): void => {
       signal?.throwIfAborted();
       if (offset === 0 && done > 0 && isTrace) [done, pass] = [0, (pass ?? 1) + 1];
-      this.#feed(handle, offset, bytes);
       done = Math.min(done + bytes.length, size ?? Infinity);
+      this.#feed(handle, offset, bytes);
       onProgress?.({ name, done, total: size, pass });
     };
     this.#reading = true;
     try {
-      await supply(
-        { wanted: (limit) => this.#wanted(handle, limit), feed },
-        reportingFailures(source),
-      );
+      const wanted = (limit: number): Range[] => this.#wanted(handle, limit);
+      const room = (length: number): Uint8Array => this.#module.bytes(this.#chunk, length);
+      await supply({ wanted, room, feed }, reportingFailures(source));
     } finally {
       this.#reading = false;
     }
@@ -450,7 +436,8 @@ export class Trace {
 
   #feed(handle: Pointer, offset: number, bytes: Uint8Array): void {
     const size = bytes.length;
-    this.#module.bytes(this.#chunk, size).set(bytes);
+    const room = this.#module.bytes(this.#chunk, size);
+    if (bytes.buffer !== room.buffer) room.set(bytes);
     this.#check(
       this.#module.call((core) => core.td_feed(handle, BigInt(offset), this.#chunk, size)),
       handle,
