@@ -28,17 +28,19 @@ void unwinder_free(Unwinder *unwinder) {
   VEC_FREE(unwinder->trace->context, &unwinder->addresses);
 }
 
+/* The dynamic linker maps a library's code over the whole of it, so searching the mappings is slow.
+ * Most frames are at the same few return addresses. */
 static const Region *mapping_at(Walk *walk, uint64_t address) {
   Unwinder *unwinder = walk->unwinder;
-  const Region *last = unwinder->recent_mapping;
-
-  if (last && last->is_alone && last->space == walk->process && address >= last->start &&
-      address <= last->last && range_holds(last->life, walk->time))
-    return last;
-  TimeRange valid = ALL_TIME;
-  return unwinder->recent_mapping = regions_find_inherited(
-             unwinder->first_read, stack_copies_of(unwinder->first_read)->mappings, walk->process,
-             address, walk->time, &valid);
+  MappedAddress *recent = &unwinder->recent[hash_u64(address) % RECENT_ADDRESSES];
+  if (!recent->mapping || recent->address != address || recent->process != walk->process ||
+      !range_holds(recent->valid, walk->time)) {
+    *recent = (MappedAddress){address, walk->process, .valid = ALL_TIME};
+    recent->mapping = regions_find_inherited(unwinder->first_read,
+                                             stack_copies_of(unwinder->first_read)->mappings,
+                                             walk->process, address, walk->time, &recent->valid);
+  }
+  return recent->mapping;
 }
 
 static ValueOutcome known_if(bool is_known) { return is_known ? VALUE_KNOWN : VALUE_NOT_SAVED; }

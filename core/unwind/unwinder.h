@@ -6,11 +6,21 @@
 #include "unwind/rule_cache.h"
 #include "unwind/stack_copies.h"
 
+/* Where an address of a process was mapped, and for which times that holds. */
+typedef struct {
+  uint64_t address;
+  ProcessId process;
+  const Region *mapping; /* NULL in an unused slot. */
+  TimeRange valid;
+} MappedAddress;
+
+enum { RECENT_ADDRESSES = 1024 };
+
 typedef struct {
   Trace *trace;
   Trace *first_read; /* NULL: this is the first read, so a stack ends at its leaf. */
   RuleCache cache;
-  const Region *recent_mapping;
+  MappedAddress recent[RECENT_ADDRESSES]; /* By a hash of the address. */
   VEC(uint64_t) addresses;
 } Unwinder;
 

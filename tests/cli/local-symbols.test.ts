@@ -181,6 +181,7 @@ test("the kernel is named by perf's copy for its build id, and not by this machi
     writer
       .at(1)
       .sample(task, { kernel: [KERNEL_BASE + 0x1010] })
+      .sample(task, { kernel: [KERNEL_BASE + 0x3010] })
       .finish(),
   );
   expect(await convert()).toMatchObject({
@@ -189,6 +190,8 @@ test("the kernel is named by perf's copy for its build id, and not by this machi
   });
   const symbols =
     'ffffffff81000000 T _text\nffffffff81001000 T schedule\nffffffff81002000 T _etext\n';
-  put(`.debug/.build-id/ab/${id.slice(2)}/kallsyms`, symbols);
+  // A module may have been elsewhere in the boot that the copy is from.
+  const ofModule = 'ffffffff81003000 t ext4_read\t[ext4]\n';
+  put(`.debug/.build-id/ab/${id.slice(2)}/kallsyms`, symbols + ofModule);
   expect((await convert()).names).toEqual(['schedule:0']);
 });

@@ -92,6 +92,12 @@ async function isRunningKernel(buildId: string): Promise<boolean> {
   return notes?.includes(Buffer.from(`03000000474e5500${buildId}`, 'hex')) ?? false;
 }
 
+/** kallsyms lists the kernel's own symbols first, and then those that end in a module's "[name]". */
+function withoutModules(kallsyms: Buffer): Buffer {
+  const first = kallsyms.indexOf(']');
+  return first < 0 ? kallsyms : kallsyms.subarray(0, kallsyms.lastIndexOf('\n', first) + 1);
+}
+
 /**
  * The kernel's own symbols are the same in each boot of one build, but for a shift that the
  * recording states. Its modules move each on its own, so their lines are left out.
@@ -106,11 +112,13 @@ export async function loadLocalKernel(
   if (!kernel?.buildId || !kernel.isAnchored || kernel.symbolFile) return;
   if (!/^([0-9a-f]{2}){8,}$/.test(kernel.buildId)) return;
   const copy = path.join(perfCacheOf(kernel.buildId), 'kallsyms');
-  for (const file of (await isRunningKernel(kernel.buildId)) ? ['/proc/kallsyms', copy] : [copy]) {
+  // The copy comes first, because the kernel is slow to print its list.
+  for (const file of (await isRunningKernel(kernel.buildId)) ? [copy, '/proc/kallsyms'] : [copy]) {
     if (!(await statOrNull(file))?.isFile()) continue;
-    const text = await readFile(file, 'latin1').catch(() => '');
-    const own = text.split('\n').filter((line) => !line.endsWith(']'));
-    const source = bytesSource(Buffer.from(own.join('\n'), 'latin1'), 'kallsyms');
+    const source = bytesSource(
+      withoutModules(await readFile(file).catch(() => Buffer.of())),
+      'kallsyms',
+    );
     if (!(await addUnasked(trace, source, options))) return;
   }
 }
