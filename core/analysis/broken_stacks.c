@@ -97,7 +97,10 @@ static void add_if(bool condition, int64_t *sum, int64_t weight) {
 
 NOINLINE static void add_block_of_samples(Survey *survey, uint32_t first) {
   const Event *event = survey->event;
-  for (uint32_t i = first; i < MIN(first + COLUMN_BLOCK_ITEMS, event->samples.count); i++) {
+  uint32_t end = MIN(first + COLUMN_BLOCK_ITEMS, event->samples.count);
+  for (uint32_t i = first; i < end; i++)
+    prefetch(&survey->shapes[stack_slot_get(&event_sample(event, i)->stack)]);
+  for (uint32_t i = first; i < end; i++) {
     const Sample *sample = event_sample(event, i);
     if (sample->sample_class != SAMPLE_WORK) continue;
     Shape shape = survey->shapes[stack_slot_get(&sample->stack)];

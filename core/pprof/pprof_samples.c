@@ -12,6 +12,7 @@ typedef struct {
   uint32_t id; /* Its ShownFrame, and then its location. */
 } FreshStep;
 
+enum { ENTRY_BATCH = 64 };
 enum { PACKED_ID_SIZE = 5, VALUES_ROOM = 2 + KNOWN_STATES + 2 * VARINT_MAX_SIZE };
 
 typedef struct {
@@ -124,9 +125,6 @@ static Bytes pack_locations(Samples *samples, StackId stack) {
   if (!gather_fresh_frames(samples, stack)) return NO_BYTES;
   FreshStep *fresh = samples->fresh.items;
   uint32_t count = samples->fresh.count;
-  /* These loops are separate, so that the cache misses within each can overlap. */
-  for (uint32_t i = 0; i < count; i++)
-    prefetch_new_frame(locations->trace, locations->by_frame, fresh[i].id);
   for (uint32_t i = 0; i < count; i++) fresh[i].id = location_of(locations, fresh[i].id);
   for (uint32_t i = count; i--;) {
     prepend_location(samples, fresh[i].id);
@@ -164,10 +162,43 @@ NOINLINE static void put_sample(Samples *samples, const ProfileEntry *entry) {
   gzip_writer_drain(&samples->writer->gzip);
 }
 
+/* Prefetches the nodes and frames that a batch of entries does not share with their neighbours. It
+ * climbs all their stacks together, so that the cache misses of each step overlap. */
+NOINLINE static void prefetch_entries(const PprofWriter *writer, uint32_t first, uint32_t count) {
+  enum { MAX_FRAMES = 16 * ENTRY_BATCH };
+  const ProfileEntry *entries = &writer->profile->entries.items[first];
+  const Stacks *tree = shown_tree(writer->profile->stacks);
+  StackId own[ENTRY_BATCH], before[ENTRY_BATCH];
+  ShownFrame frames[MAX_FRAMES];
+  uint32_t frame_count = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    own[i] = entries[i].stack;
+    before[i] = first + i ? entries[(ptrdiff_t)i - 1].stack : 0;
+  }
+  while (count && frame_count + count <= MAX_FRAMES) {
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < count; i++) {
+      /* A caller has a lower id, so the higher of two different stacks is never shared. */
+      StackId higher = MAX(own[i], before[i]), lower = MIN(own[i], before[i]);
+      own[left] = higher;
+      before[left] = lower;
+      left += higher != lower;
+    }
+    count = left;
+    for (uint32_t i = 0; i < count; i++) {
+      StackNode node = stacks_node(tree, own[i]);
+      frames[frame_count++] = node.frame;
+      own[i] = node.caller;
+    }
+  }
+  locations_prefetch(&writer->locations, frames, frame_count);
+}
+
 void pprof_put_samples(PprofWriter *writer, uint32_t first, uint32_t end) {
   Context *context = writer->trace->context;
   Samples samples = {writer, .labels.context = context, .name.context = context};
   for (uint32_t i = first; i < end && context_ok(context); i++) {
+    if ((i - first) % ENTRY_BATCH == 0) prefetch_entries(writer, i, MIN(end - i, ENTRY_BATCH));
     const ProfileEntry *entry = &writer->profile->entries.items[i];
     if (entry->thread != samples.thread) begin_thread(&samples, entry->thread);
     if (writer->profile->is_thread_time) add_state_labels(&samples, entry);

@@ -183,6 +183,26 @@ LocationId location_add(Locations *locations, ShownFrame frame) {
   return id;
 }
 
+void locations_prefetch(const Locations *locations, ShownFrame *frames, uint32_t count) {
+  const Trace *trace = locations->trace;
+  uint32_t fresh = 0;
+  for (uint32_t i = 0; i < count; i++) prefetch(&locations->by_frame[shown_frame_id(frames[i])]);
+  for (uint32_t i = 0; i < count; i++) {
+    frames[fresh] = shown_frame_id(frames[i]);
+    fresh += !locations->by_frame[frames[fresh]];
+  }
+  for (uint32_t i = 0; i < fresh; i++) prefetch(&trace_frame(trace, frames[i])->line_count);
+  for (uint32_t i = 0; i < fresh; i++) {
+    const Frame *frame = trace_frame(trace, frames[i]);
+    if (frame->line_count) prefetch(COLUMN_AT(&trace->lines, SourceLine, frame->first_line));
+  }
+  for (uint32_t i = 0; i < fresh; i++) {
+    const Frame *frame = trace_frame(trace, frames[i]);
+    SourceLine line = frame->line_count ? frame_line(trace, frame, 0) : frame->recorded;
+    prefetch(&locations->by_name[line.function]);
+  }
+}
+
 LocationId location_named(Locations *locations, Bytes name) {
   StringId text = locations_string(locations, name);
   LocationId id = map_get(&locations->by_root_name, text);

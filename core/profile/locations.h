@@ -72,6 +72,8 @@ static inline void prefetch_new_frame(const Trace *trace, const uint32_t *by_fra
   FrameId id = shown_frame_id(frame);
   prefetch(trace_frame(trace, id & -(uint32_t)!by_frame[id]));
 }
+/* Prefetches what location_of reads for each of `frames`, which it overwrites. */
+void locations_prefetch(const Locations *locations, ShownFrame *frames, uint32_t count);
 /* A frame that is not code: a process, a thread, or [no stack]. */
 LocationId location_named(Locations *locations, Bytes name);
 

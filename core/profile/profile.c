@@ -42,6 +42,20 @@ NOINLINE void profile_flush(Profile *profile) {
   profile->queued = 0;
 }
 
+NOINLINE static void move_batch(const Profile *profile, const uint32_t *places, uint32_t first,
+                                uint32_t *next, ProfileEntry *ordered) {
+  const ProfileEntry *entries = profile->entries.items;
+  uint32_t end = MIN(first + PROFILE_BATCH, profile->entries.count);
+  for (uint32_t i = first; places && i < end; i++) {
+    prefetch(&entries[places[i]]);
+    prefetch(&entries[places[i]].squares);
+  }
+  for (uint32_t i = first; i < end; i++) {
+    const ProfileEntry *entry = &entries[places ? places[i] : i];
+    if (entry->value > 0) ordered[next[entry->thread]++] = *entry;
+  }
+}
+
 /* A counting sort of the entries, taken in the order of `places` if given. It drops those that are
  * worth nothing. */
 static void order_by_thread(Profile *profile, const uint32_t *places) {
@@ -61,10 +75,8 @@ static void order_by_thread(Profile *profile, const uint32_t *places) {
       count += *place;
       *place = count - *place;
     }
-    for (uint32_t i = 0; i < profile->entries.count; i++) {
-      const ProfileEntry *entry = &entries[places ? places[i] : i];
-      if (entry->value > 0) ordered[next[entry->thread]++] = *entry;
-    }
+    for (uint32_t i = 0; i < profile->entries.count; i += PROFILE_BATCH)
+      move_batch(profile, places, i, next, ordered);
     VEC_FREE(context, &profile->entries);
     profile->entries.items = ordered;
     profile->entries.count = profile->entries.capacity = count;

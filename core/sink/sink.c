@@ -254,7 +254,8 @@ void sink_fragment(Sink *sink, uint64_t ticks, const SinkFragment *fragment) {
                            zigzag((int64_t)delay), key ? key : LOG_ID_TO_COME};
   sink->key_count = MAX(sink->key_count, key);
   if (!is_partial(sink)) {
-    append(log, ticks, kind, &record, sizeof record);
+    TIME_LOG_ADD(log, ticks, kind, record.thread, record.pid, record.kind_and_user_side,
+                 record.delay, record.stack);
     if (!key) intern_into_record(sink, log, fragment->addresses, fragment->width);
     return;
   }

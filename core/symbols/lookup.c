@@ -121,6 +121,21 @@ static void name_frame(const Lookup *lookup, Frame *frame, const SymbolRequest *
     lookup->trace->modules.items[frame->module].has_lines = true;
 }
 
+/* `request` is that of the frame before `first`. Returns that of the batch's last frame. */
+NOINLINE static const SymbolRequest *name_batch(const Lookup *lookup, uint32_t first,
+                                                const SymbolRequest *request) {
+  const RequestedFrame *frames = &lookup->frames.items[first];
+  uint32_t count = MIN(lookup->frames.count - first, FRAME_BATCH);
+  for (uint32_t i = 0; i < count; i++)
+    prefetch(&trace_frame(lookup->trace, frames[i].frame)->line_count);
+  for (uint32_t i = 0; i < count; i++) {
+    if (request->address != frames[i].address) request++;
+    if (request->line_count)
+      name_frame(lookup, trace_frame(lookup->trace, frames[i].frame), request);
+  }
+  return request;
+}
+
 /* Takes back names that rest on a layout which has turned out to be wrong. */
 static void revoke_names(Trace *trace, ModuleId id) {
   for (FrameId at = 1; at < trace->frames.count; at++) {
@@ -156,11 +171,8 @@ void lookup_commit(const Lookup *lookup) {
     if (lookup->modules.items[i]) commit_module(lookup, lookup->modules.items[i]);
   }
   const SymbolRequest *request = lookup->addresses.items;
-  for (uint32_t i = 0; i < lookup->frames.count; i++) {
-    RequestedFrame frame = lookup->frames.items[i];
-    if (request->address != frame.address) request++;
-    if (request->line_count) name_frame(lookup, trace_frame(trace, frame.frame), request);
-  }
+  for (uint32_t i = 0; i < lookup->frames.count; i += FRAME_BATCH)
+    request = name_batch(lookup, i, request);
   for (uint32_t i = 0; i < lookup->warnings.count; i++)
     trace_warn(trace, "%.*s", BYTES_ARGS(trace_text(trace, lookup->warnings.items[i])));
   if (lookup->has_deeper_inlining) {
