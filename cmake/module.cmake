@@ -2,7 +2,8 @@
 # imports, and so runs unchanged in Node.js, in a worker and in a page opened from disk.
 set(exported
   malloc free td_version td_identify td_destroy td_begin td_wanted td_feed td_finish td_error
-  td_warnings td_unwind_with td_compare td_compare_add td_wasm_create td_wasm_query)
+  td_warnings td_unwind_with td_compare td_compare_add td_wasm_create td_wasm_query
+  td_wasm_gzip_open td_wasm_gzip)
 list(TRANSFORM exported PREPEND _)
 list(JOIN exported , exported)
 

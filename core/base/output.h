@@ -13,6 +13,8 @@ typedef struct {
 
 /* Writes nothing once the context has failed. */
 void output_flush(Output *output);
+/* Flushes, and then passes on a large piece without copying it. */
+void output_write(Output *output, Bytes bytes);
 
 static inline void output_flush_if_full(Output *output) {
   if (output->buffer.size >= 256 << 10) output_flush(output);

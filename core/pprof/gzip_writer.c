@@ -18,26 +18,38 @@ void gzip_writer_open(GzipWriter *writer, Output *output) {
   }
 }
 
-static void compress_plain(GzipWriter *writer, int flush) {
-  z_stream *zlib = writer->zlib;
-  Buffer *packed = &writer->output->buffer;
-  if (context_ok(packed->context)) {
-    zlib->next_in = writer->plain.data;
-    zlib->avail_in = (uInt)writer->plain.size;
-    do {
-      zlib->next_out = buffer_room(packed, BLOCK_SIZE);
-      if (!zlib->next_out) break;
-      zlib->avail_out = BLOCK_SIZE;
-      deflate(zlib, flush);
-      packed->size += BLOCK_SIZE - zlib->avail_out;
-      output_flush_if_full(writer->output);
-    } while (zlib->avail_out == 0);
-  }
-  buffer_reset(&writer->plain);
+void gzip_writer_open_uncompressed(GzipWriter *writer, Output *output) {
+  *writer = (GzipWriter){{.context = output->buffer.context}, output};
 }
 
+static void write_block(GzipWriter *writer, Bytes block, int flush) {
+  z_stream *zlib = writer->zlib;
+  Buffer *packed = &writer->output->buffer;
+  if (!context_ok(packed->context)) return;
+  if (!zlib) {
+    output_write(writer->output, block);
+    return;
+  }
+  zlib->next_in = block.data;
+  zlib->avail_in = (uInt)block.size;
+  do {
+    zlib->next_out = buffer_room(packed, BLOCK_SIZE);
+    if (!zlib->next_out) break;
+    zlib->avail_out = BLOCK_SIZE;
+    deflate(zlib, flush);
+    packed->size += BLOCK_SIZE - zlib->avail_out;
+    output_flush_if_full(writer->output);
+  } while (zlib->avail_out == 0);
+}
+
+/* zlib is given blocks of one size, so that what it writes cannot depend on how the bytes came. */
 void gzip_writer_drain(GzipWriter *writer) {
-  if (writer->plain.size >= BLOCK_SIZE) compress_plain(writer, Z_NO_FLUSH);
+  if (writer->plain.size < BLOCK_SIZE) return;
+  Bytes rest = buffer_bytes(&writer->plain);
+  for (; rest.size >= BLOCK_SIZE; rest = bytes_from(rest, BLOCK_SIZE))
+    write_block(writer, bytes_first(rest, BLOCK_SIZE), Z_NO_FLUSH);
+  memmove(writer->plain.data, rest.data, rest.size);
+  writer->plain.size = rest.size;
 }
 
 GzipSizes gzip_writer_sizes(const GzipWriter *writer) {
@@ -52,6 +64,7 @@ void gzip_writer_free(GzipWriter *writer) {
 }
 
 void gzip_writer_close(GzipWriter *writer) {
-  compress_plain(writer, Z_FINISH);
+  gzip_writer_drain(writer);
+  write_block(writer, buffer_bytes(&writer->plain), Z_FINISH);
   gzip_writer_free(writer);
 }

@@ -12,6 +12,8 @@ typedef struct {
 } GzipWriter;
 
 void gzip_writer_open(GzipWriter *writer, Output *output);
+/* Passes the bytes on as they are, for a host that compresses them on another thread. */
+void gzip_writer_open_uncompressed(GzipWriter *writer, Output *output);
 void gzip_writer_drain(GzipWriter *writer);
 /* The bytes that zlib has taken and given so far. */
 typedef struct {

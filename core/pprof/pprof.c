@@ -71,13 +71,13 @@ void pprof_put_strings(PprofWriter *writer) {
 }
 
 /* The writer is to be freed whether or not this succeeds. */
-static bool begin(PprofWriter *writer, const Profile *profile, Output *output) {
+static bool begin(PprofWriter *writer, const Profile *profile, bool is_compressed, Output *output) {
   Overview *overview = profile->overview;
   Context *context = overview->context;
   *writer = (PprofWriter){profile, overview, overview->trace, .gzip.plain.context = context,
                           .message.context = context};
   if (!locations_init(&writer->locations, overview->trace, overview->options)) return false;
-  gzip_writer_open(&writer->gzip, output);
+  (is_compressed ? gzip_writer_open : gzip_writer_open_uncompressed)(&writer->gzip, output);
   put_columns(writer);
   pprof_put_number(writer, pprof_Profile_duration_nanos_tag,
                    (uint64_t)range_length(profile_range(profile)));
@@ -98,9 +98,9 @@ static void free_writer(PprofWriter *writer) {
   buffer_free(&writer->message);
 }
 
-void pprof_write(const Profile *profile, Output *output) {
+void pprof_write(const Profile *profile, bool is_compressed, Output *output) {
   PprofWriter writer;
-  if (begin(&writer, profile, output)) {
+  if (begin(&writer, profile, is_compressed, output)) {
     pprof_put_samples(&writer, 0, profile->entries.count);
     finish(&writer);
   }
@@ -148,7 +148,7 @@ void pprof_write_piece(ProfileCache *cache, const Profile *profile, int64_t piec
     if (!fresh) return;
     fresh->work.destroy = destroy_export;
     cache_set_paused(cache, &fresh->work);
-    if (!begin(&fresh->writer, profile, output)) return;
+    if (!begin(&fresh->writer, profile, true, output)) return;
   }
   PausedExport *paused = (PausedExport *)cache->paused;
   if (!paused || paused->next_piece++ != piece) {

@@ -6,7 +6,7 @@
 #include "profile/cache.h"
 
 /* `profile` is not empty. */
-void pprof_write(const Profile *profile, Output *output);
+void pprof_write(const Profile *profile, bool is_compressed, Output *output);
 
 /* Writes the same bytes a piece at a time, so that a host with one thread can stop between two.
  * Piece 0 starts again, and the piece after the last is the only empty one. `cache` must hold the

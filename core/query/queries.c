@@ -55,7 +55,7 @@ void query_pprof(const Request *request) {
   if (!profile) return;
   int64_t piece = option_integer(request->options, "piece", -1);
   if (piece < 0) {
-    pprof_write(profile, request->output);
+    pprof_write(profile, !option_bool(request->options, "uncompressed", false), request->output);
   } else {
     pprof_write_piece(request->cache, profile, piece, request->output);
   }

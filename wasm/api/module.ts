@@ -20,6 +20,8 @@ export interface Exports {
   td_finish(trace: Pointer): number;
   td_unwind_with(trace: Pointer, firstRead: Pointer): number;
   td_wasm_query(trace: Pointer, query: Pointer, options: Pointer): number;
+  td_wasm_gzip_open(): Pointer;
+  td_wasm_gzip(gzip: Pointer, bytes: Pointer, size: number): number;
   td_compare(
     trace: Pointer,
     before: Pointer,

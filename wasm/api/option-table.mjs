@@ -315,7 +315,7 @@ export const QUERY_OPTIONS = {
   lines: ['withSource'],
   overview: ['threads'],
   parseTags: ['text', 'fileInHex'],
-  pprof: ['piece'],
+  pprof: ['piece', 'uncompressed'],
   selection: ['framesOf'],
   strips: ['stripProcesses', 'stripThreads', 'viewStartNs', 'viewEndNs'],
   slices: ['search', 'mostRows'],

@@ -63,7 +63,7 @@ export async function runAsEtwToPprof(given: Request): Promise<void> {
     traceFileName: path.basename(files.find((file) => !/\.txt$/i.test(file)) ?? ''),
   });
   clearStatus();
-  await writeOutput(outputFileName, profile);
+  await writeOutput(outputFileName, [profile]);
   if (isStandardOutput(outputFileName)) return;
   await print(
     `Wrote ${profile.length.toLocaleString('en-US')} bytes to ${escapeControls(outputFileName)}\n`,

@@ -1,12 +1,16 @@
 /** What the program does without a command: it writes the trace as a pprof. */
 import type { Trace } from '../api/trace.ts';
 import type { Options } from '../api/types.ts';
+import { GzipThread } from './gzip-thread.ts';
 import { printWarnings, readTrace } from './input.ts';
 import { noteOmissions } from './omissions.ts';
 import { isStandardOutput, writeOutput } from './output.ts';
 import type { Request } from './request.ts';
 import { loadSymbols } from './symbols.ts';
 import { clearStatus, say, showStatus, sizeText } from './terminal.ts';
+
+/** Below this, starting a thread takes longer than compressing does. */
+const SAMPLES_FOR_A_THREAD = 100_000;
 
 /** Without wakers, a path's headline also names functions of threads that are not on it. */
 function optionsForSymbols(trace: Trace, options: Options): Options {
@@ -29,15 +33,22 @@ export async function exportProfile(request: Request): Promise<void> {
   const trace = await readTrace(request);
   await loadSymbols(trace, { ...request, options: optionsForSymbols(trace, options) });
   const overview = printWarnings(trace, options);
+  const starting = overview.selected.samples >= SAMPLES_FOR_A_THREAD ? GzipThread.start() : null;
   noteOmissions(trace, options, overview);
   if (options.criticalPath !== undefined) printCriticalPath(trace, options);
   showStatus('Exporting');
-  const profile = trace.pprof(options);
+  const gzip = await starting;
+  const pieces = gzip
+    ? await gzip.compress((write) =>
+        trace.queryTo('pprof', { ...options, uncompressed: true }, write),
+      )
+    : [trace.pprof(options)];
   clearStatus();
-  await writeOutput(outputFileName, profile);
+  await writeOutput(outputFileName, pieces);
   if (process.stderr.isTTY && !isStandardOutput(outputFileName)) {
     const count = overview.processes.filter((row) => row.selected && row.active).length;
-    const contents = `${count} ${count === 1 ? 'process' : 'processes'}, ${sizeText(profile.length)}`;
+    const size = pieces.reduce((sum, piece) => sum + piece.length, 0);
+    const contents = `${count} ${count === 1 ? 'process' : 'processes'}, ${sizeText(size)}`;
     say(`wrote ${outputFileName} (${contents})`);
   }
 }

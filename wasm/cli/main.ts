@@ -1,9 +1,11 @@
 /** The `tracedrop` program. It is bundled into dist/, beside tracedrop.wasm and site/. */
+import { setFlagsFromString } from 'node:v8';
 import { messageOf, TracedropError } from '../api/error.ts';
 import { printComparison } from './compare.ts';
 import { runAsEtwToPprof } from './etwtopprof.ts';
 import { exportProfile } from './export.ts';
 import { COMMANDS, parseRequest } from './flags.ts';
+import { isGzipThread, runGzipThread } from './gzip-thread.ts';
 import { helpText } from './help.ts';
 import { print } from './output.ts';
 import type { Command, Request } from './request.ts';
@@ -35,14 +37,21 @@ function exit(): void {
   process.stderr.write('', () => process.exit());
 }
 
-// Having nowhere to send a warning is no reason to lose the profile.
-process.stderr.on('error', () => {});
-try {
-  const request = parseRequest(process.argv.slice(2));
-  const command = COMMANDS.find(({ name }) => name === request.action);
-  await run(request, command);
-  if (!command?.keepsRunning) exit();
-} catch (error) {
-  process.exitCode = report(error);
-  exit();
+async function main(): Promise<void> {
+  // Newer versions of V8 have this budget. With less, it optimises large functions that are hardly
+  // used, and the hot ones wait behind them.
+  setFlagsFromString('--wasm-tiering-budget=13000000');
+  // Having nowhere to send a warning is no reason to lose the profile.
+  process.stderr.on('error', () => {});
+  try {
+    const request = parseRequest(process.argv.slice(2));
+    const command = COMMANDS.find(({ name }) => name === request.action);
+    await run(request, command);
+    if (!command?.keepsRunning) exit();
+  } catch (error) {
+    process.exitCode = report(error);
+    exit();
+  }
 }
+
+await (isGzipThread() ? runGzipThread() : main());

@@ -56,14 +56,14 @@ export function checkOutput(name: string, inputs: readonly string[]): void {
   }
 }
 
-async function replaceFile(target: string, bytes: Uint8Array, mode?: number): Promise<void> {
+async function replaceFile(target: string, pieces: Uint8Array[], mode?: number): Promise<void> {
   const temporary = createTemporary(path.dirname(target), mode);
   try {
     const file = await open(temporary, 'r+');
     try {
       // Some file systems have no modes.
       if (mode !== undefined) await file.chmod(mode).catch(() => {});
-      await file.writeFile(bytes);
+      await writeFile(file, pieces);
       // A full disk or quota may show only here.
       await file.sync();
     } finally {
@@ -94,12 +94,12 @@ async function writeStandardOutput(data: Uint8Array | string): Promise<void> {
   });
 }
 
-export async function writeOutput(name: string, bytes: Uint8Array): Promise<void> {
+export async function writeOutput(name: string, pieces: Uint8Array[]): Promise<void> {
   try {
-    if (isStandardOutput(name)) return await writeStandardOutput(bytes);
+    if (isStandardOutput(name)) return await writeStandardOutput(Buffer.concat(pieces));
     const existing = fs.statSync(name, { throwIfNoEntry: false });
-    if (isWrittenInPlace(name, existing)) await writeFile(name, bytes);
-    else await replaceFile(followLinks(name), bytes, existing && existing.mode & 0o777);
+    if (isWrittenInPlace(name, existing)) await writeFile(name, pieces);
+    else await replaceFile(followLinks(name), pieces, existing && existing.mode & 0o777);
   } catch (cause) {
     throw writeError(isStandardOutput(name) ? 'to standard output' : name, cause);
   }

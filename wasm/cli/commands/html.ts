@@ -73,6 +73,6 @@ export const html: Command = {
     );
     const viewer = readViewer();
     const contents = compare ? await contentsOfComparison(request) : await contentsOfRun(request);
-    await writeOutput(file, new Uint8Array(await savedPageOf(viewer, contents).arrayBuffer()));
+    await writeOutput(file, [new Uint8Array(await savedPageOf(viewer, contents).arrayBuffer())]);
   },
 };
