@@ -4,7 +4,7 @@
 enum { OFFSET_BITS = 36 };
 /* A huge FDE that is run for many addresses would take quadratic time. Real programs need a small
  * fraction of this many bytes of instructions. */
-enum { FREE_INSTRUCTION_BYTES = 64 << 20, INSTRUCTION_BYTES_A_LOOKUP = 256 };
+enum { FREE_INSTRUCTION_BYTES = 64 << 20, INSTRUCTION_BYTES_A_FRAME = 256 };
 enum { X86_64_STUB_SIZE = 16, ARM64_PLT_HEADER_SIZE = 32, MAX_ENTRY_CODE_SIZE = 128 };
 
 static const FdeIndex *index_of(RuleCache *cache, const UnwindTable *table) {
@@ -30,7 +30,7 @@ static bool to_elf_address(const UnwindTable *table, uint64_t offset, uint64_t *
 static Step step_from_fde(RuleCache *cache, const UnwindTable *table, const Fde *fde,
                           uint64_t address) {
   uint64_t bytes = cache->instruction_bytes + fde->cie.instructions.size + fde->instructions.size;
-  if (bytes > FREE_INSTRUCTION_BYTES + INSTRUCTION_BYTES_A_LOOKUP * cache->lookups)
+  if (bytes > FREE_INSTRUCTION_BYTES + INSTRUCTION_BYTES_A_FRAME * cache->frames)
     return (Step){STEP_NO_RULE};
   cache->instruction_bytes = bytes;
   FrameRules rules;
@@ -100,19 +100,54 @@ static Step work_out_step(RuleCache *cache, ModuleId module, uint64_t offset) {
   return (Step){is_entry_code ? STEP_OUTERMOST : STEP_NO_RULE};
 }
 
-const Step *rule_cache_find(RuleCache *cache, ModuleId module, uint64_t offset) {
-  static const Step no_rule = {STEP_NO_RULE};
-  if (offset >> OFFSET_BITS) return &no_rule;
-  cache->lookups++;
-  uint64_t key = (uint64_t)module << OFFSET_BITS | offset;
-  uint32_t number = map_get(&cache->step_by_address, key);
-  if (!number) {
-    Step step = work_out_step(cache, module, offset);
-    if (!VEC_PUSH(cache->context, &cache->steps, step)) return &no_rule;
-    number = cache->steps.count;
-    map_set(cache->context, &cache->step_by_address, key, number);
+static bool rules_equal(const Rule *a, const Rule *b) {
+  return a->kind == b->kind && a->source == b->source && a->target == b->target &&
+         a->offset == b->offset && a->expression.data == b->expression.data &&
+         a->expression.size == b->expression.size;
+}
+
+static bool steps_equal(const RuleCache *cache, const Step *a, const Step *b) {
+  bool is_equal = a->kind == b->kind && a->is_signal_frame == b->is_signal_frame &&
+                  a->signs_return_address == b->signs_return_address &&
+                  a->return_register == b->return_register && a->rule_count == b->rule_count &&
+                  rules_equal(&a->cfa, &b->cfa);
+  for (uint32_t i = 0; is_equal && i < a->rule_count; i++)
+    is_equal =
+        rules_equal(&cache->rules.items[a->first_rule + i], &cache->rules.items[b->first_rule + i]);
+  return is_equal;
+}
+
+static uint64_t hash_rule(uint64_t hash, const Rule *rule) {
+  uint64_t place = pack_ids((uint32_t)(uintptr_t)rule->expression.data,
+                            (uint32_t)(rule->kind << 16 | rule->source << 8 | rule->target));
+  return hash_pair(hash_pair(hash, place), rule->offset);
+}
+
+/* The step's rules are the last of the cache's, and are dropped if an equal step has them. */
+static StepId intern_step(RuleCache *cache, Step step) {
+  uint64_t hash = hash_rule(step.return_register, &step.cfa);
+  for (uint32_t i = 0; i < step.rule_count; i++)
+    hash = hash_rule(hash, &cache->rules.items[step.first_rule + i]);
+  Index *index = &cache->step_index;
+  for (Probe probe = index_probe(index, hash); index_next(index, &probe);) {
+    if (!steps_equal(cache, &cache->steps.items[probe.id - 1], &step)) continue;
+    cache->rules.count -= step.rule_count;
+    return probe.id;
   }
-  return &cache->steps.items[number - 1];
+  if (!VEC_PUSH(cache->context, &cache->steps, step)) return 0;
+  index_add(cache->context, index, hash, cache->steps.count);
+  return cache->steps.count;
+}
+
+StepId rule_cache_find(RuleCache *cache, ModuleId module, uint64_t offset) {
+  if (offset >> OFFSET_BITS) return intern_step(cache, (Step){STEP_NO_RULE});
+  uint64_t key = (uint64_t)module << OFFSET_BITS | offset;
+  StepId id = map_get(&cache->step_by_address, key);
+  if (!id) {
+    id = intern_step(cache, work_out_step(cache, module, offset));
+    map_set(cache->context, &cache->step_by_address, key, id);
+  }
+  return id;
 }
 
 void rule_cache_free(RuleCache *cache) {
@@ -124,4 +159,5 @@ void rule_cache_free(RuleCache *cache) {
   VEC_FREE(context, &cache->rules);
   map_free(context, &cache->index_by_table);
   map_free(context, &cache->step_by_address);
+  index_free(context, &cache->step_index);
 }

@@ -23,22 +23,31 @@ typedef struct {
   Rule cfa;
 } Step;
 
+/* It counts from 1. */
+typedef uint32_t StepId;
+
 typedef struct {
   Context *context;
   const Trace *trace;
   Machine machine;
 
-  Map step_by_address; /* Its values count from 1. */
+  Map step_by_address;
+  Index step_index; /* Addresses share equal steps, which keeps those in the processor's cache. */
   VEC(Step) steps;
   VEC(Rule) rules;
   Map index_by_table; /* Its values count from 1. */
   VEC(FdeIndex) indexes;
-  uint64_t lookups, instruction_bytes;
+  uint64_t frames, instruction_bytes;
 } RuleCache;
 
-/* `offset` is within the module's file. The step and the cache's `rules` may move at the next call.
- */
-const Step *rule_cache_find(RuleCache *cache, ModuleId module, uint64_t offset);
+/* `offset` is within the module's file. Gives 0 after failing the context. */
+StepId rule_cache_find(RuleCache *cache, ModuleId module, uint64_t offset);
+/* Call this once for each frame, since the work that tables may cause grows with the frames. The
+ * step and the cache's `rules` may move at the next rule_cache_find. */
+static inline const Step *rule_cache_step(RuleCache *cache, StepId id) {
+  cache->frames++;
+  return &cache->steps.items[id - 1];
+}
 void rule_cache_free(RuleCache *cache);
 
 #endif

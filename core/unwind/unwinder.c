@@ -8,6 +8,8 @@
 enum { ARM64_SIGNAL_REGISTERS = 312, ARM64_SIGNAL_RECORDS = 592, ARM64_MIN_ADDRESS_BITS = 39 };
 #define ARM64_FPSIMD_HEADER 0x21046508001U
 
+enum { KNOWN_CALLERS = 8192 };
+
 typedef struct {
   Unwinder *unwinder;
   MachineState *state;
@@ -21,26 +23,18 @@ typedef struct {
 void unwinder_init(Unwinder *unwinder, Trace *trace) {
   Trace *first_read = stack_copies_of(trace)->first_read;
   *unwinder = (Unwinder){trace, first_read, {trace->context, first_read}};
+  if (first_read) unwinder->callers = NEW(trace->context, KnownCaller, KNOWN_CALLERS);
 }
 
 void unwinder_free(Unwinder *unwinder) {
   rule_cache_free(&unwinder->cache);
+  memory_free(unwinder->trace->context, unwinder->callers);
   VEC_FREE(unwinder->trace->context, &unwinder->addresses);
 }
 
-/* The dynamic linker maps a library's code over the whole of it, so searching the mappings is slow.
- * Most frames are at the same few return addresses. */
-static const Region *mapping_at(Walk *walk, uint64_t address) {
-  Unwinder *unwinder = walk->unwinder;
-  MappedAddress *recent = &unwinder->recent[hash_u64(address) % RECENT_ADDRESSES];
-  if (!recent->mapping || recent->address != address || recent->process != walk->process ||
-      !range_holds(recent->valid, walk->time)) {
-    *recent = (MappedAddress){address, walk->process, .valid = ALL_TIME};
-    recent->mapping = regions_find_inherited(unwinder->first_read,
-                                             stack_copies_of(unwinder->first_read)->mappings,
-                                             walk->process, address, walk->time, &recent->valid);
-  }
-  return recent->mapping;
+/* Most frames are at a few thousand return addresses, which then need no search of the mappings. */
+static KnownCaller *caller_slot(const Unwinder *unwinder, uint64_t address) {
+  return &unwinder->callers[hash_u64(address) % KNOWN_CALLERS];
 }
 
 static ValueOutcome known_if(bool is_known) { return is_known ? VALUE_KNOWN : VALUE_NOT_SAVED; }
@@ -125,15 +119,17 @@ static StackEnd take_step(Walk *walk, const Step *step) {
   return known >> sp & 1 && (has_risen || step->is_signal_frame) ? END_NONE : END_NO_RULE;
 }
 
+static bool is_vdso(const Trace *trace, const Region *mapping) {
+  return bytes_is(trace_text(trace, trace->modules.items[mapping->module].name), "[vdso]");
+}
+
 /* On ARM64 a handler returns to the vdso, whose tables leave the kernel's signal frame out. */
 static bool leave_arm64_signal_frame(Walk *walk, const Region *mapping) {
   MachineState *state = walk->state;
-  const Trace *trace = walk->unwinder->first_read;
   uint64_t frame = state->registers[ARM64_SP], header;
   if (state->machine != MACHINE_ARM64 || walk->is_interrupted ||
       !state_memory(state, frame + ARM64_SIGNAL_RECORDS, sizeof header, &header) ||
-      header != ARM64_FPSIMD_HEADER ||
-      !bytes_is(trace_text(trace, trace->modules.items[mapping->module].name), "[vdso]"))
+      header != ARM64_FPSIMD_HEADER || !is_vdso(walk->unwinder->first_read, mapping))
     return false;
   for (uint64_t i = 0; i < REGISTER_COUNT; i++)
     state_memory(state, frame + ARM64_SIGNAL_REGISTERS + 8 * i, 8, &state->registers[i]);
@@ -149,12 +145,23 @@ static void add_frame(Unwinder *unwinder, uint64_t address, bool made_call) {
   VEC_PUSH(unwinder->trace->context, &unwinder->addresses, address + (!made_call && !is_leaf));
 }
 
-static StackEnd unwind_frame(Walk *walk) {
+static StackEnd follow_step(Walk *walk, uint64_t pc, StepId id) {
+  const Step *step = rule_cache_step(&walk->unwinder->cache, id);
+  add_frame(walk->unwinder, pc, !walk->is_interrupted && !step->is_signal_frame);
+  if (step->kind == STEP_TO_CALLER) return take_step(walk, step);
+  if (step->kind == STEP_OUTERMOST) return END_COMPLETE;
+  return step->kind == STEP_NO_TABLE ? END_NO_TABLE : END_NO_RULE;
+}
+
+/* Finds the step from the mapping at `found->address`. Where no step applies, it leaves
+ * `found->step` at 0, deals with the frame itself, and returns how the walk goes on. */
+NOINLINE static StackEnd find_step(Walk *walk, KnownCaller *found) {
   Unwinder *unwinder = walk->unwinder;
-  uint64_t pc = walk->state->registers[pc_register(walk->state->machine)];
+  const Trace *first_read = unwinder->first_read;
+  uint64_t pc = found->address;
   bool made_call = !walk->is_interrupted;
-  if (!pc && made_call) return END_COMPLETE; /* Some runtimes start a thread this way. */
-  const Region *mapping = mapping_at(walk, pc);
+  const Region *mapping = regions_find_inherited(first_read, stack_copies_of(first_read)->mappings,
+                                                 walk->process, pc, walk->time, &found->valid);
   if (!mapping) {
     /* An address outside all code is more likely a wrong value than a caller. */
     if (!unwinder->addresses.count) add_frame(unwinder, pc, made_call);
@@ -164,16 +171,31 @@ static StackEnd unwind_frame(Walk *walk) {
     add_frame(unwinder, pc, false);
     return END_NONE;
   }
-  if (unwinder->first_read->modules.items[mapping->module].addressing != ADDRESS_FILE_OFFSET) {
+  if (first_read->modules.items[mapping->module].addressing != ADDRESS_FILE_OFFSET) {
     add_frame(unwinder, pc, made_call);
     return END_GENERATED_CODE;
   }
-  const Step *step = rule_cache_find(&unwinder->cache, mapping->module,
-                                     pc - made_call - mapping->start + mapping->offset);
-  add_frame(unwinder, pc, made_call && !step->is_signal_frame);
-  if (step->kind == STEP_TO_CALLER) return take_step(walk, step);
-  if (step->kind == STEP_OUTERMOST) return END_COMPLETE;
-  return step->kind == STEP_NO_TABLE ? END_NO_TABLE : END_NO_RULE;
+  found->step = rule_cache_find(&unwinder->cache, mapping->module,
+                                pc - made_call - mapping->start + mapping->offset);
+  /* Whether the vdso holds a signal frame depends on the stack, so it is asked each time. */
+  if (found->step && made_call && !is_vdso(first_read, mapping))
+    *caller_slot(unwinder, pc) = *found;
+  return END_NO_RULE;
+}
+
+static StackEnd unwind_frame(Walk *walk) {
+  uint64_t pc = walk->state->registers[pc_register(walk->state->machine)];
+  if (!pc && !walk->is_interrupted) return END_COMPLETE; /* Some runtimes start a thread so. */
+  const KnownCaller *known = caller_slot(walk->unwinder, pc);
+  StepId step = known->step;
+  if (walk->is_interrupted || known->address != pc || known->process != walk->process ||
+      !range_holds(known->valid, walk->time)) {
+    KnownCaller found = {pc, walk->process, .valid = ALL_TIME};
+    StackEnd end = find_step(walk, &found);
+    if (!found.step) return end;
+    step = found.step;
+  }
+  return follow_step(walk, pc, step);
 }
 
 static StackEnd unwind_frames(Unwinder *unwinder, uint32_t pid, uint64_t ticks,
@@ -189,12 +211,13 @@ static StackEnd unwind_frames(Unwinder *unwinder, uint32_t pid, uint64_t ticks,
   return END_OF_COPY;
 }
 
-Bytes unwinder_walk(Unwinder *unwinder, uint32_t pid, uint64_t ticks, MachineState *state) {
+NOINLINE Bytes unwinder_walk(Unwinder *unwinder, uint32_t pid, uint64_t ticks,
+                             MachineState *state) {
   unwinder->addresses.count = 0;
   if (!unwinder->cache.machine) unwinder->cache.machine = state->machine;
   bool is_supported = state->machine && state->machine == unwinder->cache.machine;
   StackEnd end = is_supported ? END_NO_TABLE : END_OTHER_MACHINE;
-  if (is_supported && unwinder->first_read) {
+  if (is_supported && unwinder->callers) {
     end = unwind_frames(unwinder, pid, ticks, state);
   } else {
     add_frame(unwinder, state->registers[pc_register(state->machine)], false);

@@ -6,21 +6,19 @@
 #include "unwind/rule_cache.h"
 #include "unwind/stack_copies.h"
 
-/* Where an address of a process was mapped, and for which times that holds. */
+/* How a frame that made a call from `address` was last unwound, and for which times that holds. */
 typedef struct {
-  uint64_t address;
+  uint64_t address; /* 0 in an unused slot. */
   ProcessId process;
-  const Region *mapping; /* NULL in an unused slot. */
+  StepId step;
   TimeRange valid;
-} MappedAddress;
-
-enum { RECENT_ADDRESSES = 1024 };
+} KnownCaller;
 
 typedef struct {
   Trace *trace;
   Trace *first_read; /* NULL: this is the first read, so a stack ends at its leaf. */
   RuleCache cache;
-  MappedAddress recent[RECENT_ADDRESSES]; /* By a hash of the address. */
+  KnownCaller *callers; /* By a hash of the address. Only the second read has them. */
   VEC(uint64_t) addresses;
 } Unwinder;
 

@@ -34,7 +34,7 @@ export interface OpenFile {
 export const CHUNK_SIZE = 4 << 20;
 
 /** A file on disk is read in pieces that are still in the processor's cache when they are parsed. */
-export const PIECE_SIZE = 256 << 10;
+export const PIECE_SIZE = 512 << 10;
 export const PIECES_A_TURN = CHUNK_SIZE / PIECE_SIZE;
 
 const STALL_MS = 5000;

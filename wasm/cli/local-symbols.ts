@@ -2,6 +2,7 @@
  * Finds the symbols that this machine already has, for --localSymbols. A trace's paths are not to be
  * trusted, so only regular ELF files are read, and the core takes one only if its build id matches.
  */
+import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { messageOf } from '../api/error.ts';
@@ -65,6 +66,28 @@ export async function openRegular(file: string, magic = ''): Promise<Source | nu
   }
 }
 
+/**
+ * The files that a trace has taken from this machine. perf's cache holds hard links, so one file can
+ * turn up under several paths, and a large program is slow to read again.
+ */
+export class TakenFiles {
+  readonly #ids = new Set<string | null>();
+
+  async add(file: string): Promise<void> {
+    this.#ids.add(await idOf(file));
+  }
+
+  async has(file: string): Promise<boolean> {
+    const id = await idOf(file);
+    return id !== null && this.#ids.has(id);
+  }
+}
+
+async function idOf(file: string): Promise<string | null> {
+  const stats = await stat(file, { bigint: true }).catch(() => null);
+  return stats?.ino ? `${stats.dev}:${stats.ino}` : null;
+}
+
 /** Gives the reason if the trace refuses the file, and else `null`. */
 export async function addUnasked(
   trace: Trace,
@@ -84,6 +107,7 @@ export async function addUnasked(
 export async function loadLocalModules(
   trace: Trace,
   unnamed: readonly CostedModule[],
+  taken: TakenFiles,
   options: SearchOptions,
 ): Promise<void> {
   const ids = new Set(
@@ -103,10 +127,13 @@ export async function loadLocalModules(
       if (tried.has(file)) continue;
       tried.add(file);
       const source = await openRegular(file, '\x7fELF');
-      if (!source) continue;
+      if (!source || (await taken.has(file))) continue;
       const name = file.includes('/.build-id/') ? module.name : source.name;
       const refusal = await addUnasked(trace, { ...source, name }, options);
-      if (!refusal) return true;
+      if (!refusal) {
+        await taken.add(file);
+        return true;
+      }
       if (!refusals.has(module.id)) refusals.set(module.id, `In ${path.dirname(file)}: ${refusal}`);
     }
     return false;

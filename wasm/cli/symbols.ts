@@ -37,11 +37,11 @@ import {
 import { stillWanted, wantedModules } from '../symbols/wanted.ts';
 import { keptSymbolsOf } from './kept-symbols.ts';
 import { KERNEL, loadLocalJit, loadLocalKernel } from './local-runtime-symbols.ts';
-import { loadLocalModules } from './local-symbols.ts';
+import { loadLocalModules, TakenFiles } from './local-symbols.ts';
 import { type Flag, type Request, usageError, valueFlag } from './request.ts';
 import { folderStore, isSymstore, listFolder, localCopy, statOrNull } from './symbol-folders.ts';
 import { clearStatus, say, showProgress, showStatus } from './terminal.ts';
-import { unwindStacks } from './unwind.ts';
+import { addMappedBinaries, unwindStacks } from './unwind.ts';
 
 interface SymbolLocation extends PathEntry {
   /** Given by itself to --symbols: it may be a file, and it must exist. */
@@ -123,6 +123,7 @@ function debuginfodServers(): SymbolLocation[] {
 }
 
 class SymbolLoader {
+  readonly taken = new TakenFiles();
   readonly #warned = new Set<string>();
   readonly #search: StoreSearchOptions;
 
@@ -172,7 +173,7 @@ class SymbolLoader {
     missing: CostedModule[],
     traceFile: string,
   ): Promise<CostedModule[]> {
-    await loadLocalModules(this.trace, unnamed, this.#search);
+    await loadLocalModules(this.trace, unnamed, this.taken, this.#search);
     await loadLocalJit(this.trace, unnamed, traceFile, this.#search);
     await loadLocalKernel(this.trace, unnamed, this.#search);
     // A server is slow, so it is not asked again for what this machine's debug files leave unnamed.
@@ -295,7 +296,7 @@ function isOfLinux({ path: file, pid }: ModuleRow): boolean {
 export async function loadSymbols(trace: Trace, request: Request): Promise<void> {
   const { options } = request;
   if (options.loadSymbols === false) {
-    await unwindStacks(trace, null);
+    await unwindStacks(trace);
     return;
   }
   if (process.env._NT_SYMCACHE_PATH) {
@@ -309,7 +310,10 @@ export async function loadSymbols(trace: Trace, request: Request): Promise<void>
     trace.query('moduleCosts', options).modules.filter(({ cost }) => cost.unnamedFrames > 0);
   const traceFile = request.files[0] ?? '-';
   // Debug files and the kernel's symbols are slow to read, so they come after the stacks are whole.
-  if (LOCAL.valueIn(request)) await unwindStacks(trace, traceFile);
+  if (LOCAL.valueIn(request)) {
+    await addMappedBinaries(trace, traceFile, loader.taken);
+    await unwindStacks(trace);
+  }
   let unnamed = unnamedNow();
   let missing: CostedModule[];
   const isLocal = LOCAL.valueIn(request) && unnamed.some(isOfLinux);
@@ -320,7 +324,7 @@ export async function loadSymbols(trace: Trace, request: Request): Promise<void>
       missing = await loader.searchMachine(unnamed, missing, traceFile);
       missing = await loader.search(debuginfodServers(), missing);
     }
-    if (!(await unwindStacks(trace, null))) break;
+    if (!(await unwindStacks(trace))) break;
     unnamed = unnamedNow();
     // The trace has itself read again all that the named files and folders gave it.
     toSearch = places.filter(({ isNamed, location }) => !isNamed || isAddress(location));

@@ -2,7 +2,7 @@
 import { stat } from 'node:fs/promises';
 import type { Trace } from '../api/trace.ts';
 import { rethrowFatal } from '../symbols/search.ts';
-import { binariesOf, isLocalPath, openRegular } from './local-symbols.ts';
+import { binariesOf, isLocalPath, openRegular, type TakenFiles } from './local-symbols.ts';
 import { statOrNull } from './symbol-folders.ts';
 import { clearStatus, showProgress } from './terminal.ts';
 
@@ -27,6 +27,7 @@ async function isMappedFile(file: string, inode: string | null, startMs: number)
 
 async function addIfItMatches(
   trace: Trace,
+  taken: TakenFiles,
   file: string,
   name: string,
   checkedModule = 0,
@@ -35,6 +36,7 @@ async function addIfItMatches(
   if (!source) return false;
   try {
     await trace.add({ ...source, name }, { options: { unasked: true, checkedModule } });
+    await taken.add(file);
     return true;
   } catch (error) {
     rethrowFatal(error);
@@ -46,7 +48,11 @@ async function addIfItMatches(
  * Reads every mapped binary at once, since each that is found later costs another read of the trace.
  * perf records build ids only for files with samples of their own, so the inode tells the others.
  */
-async function addMappedBinaries(trace: Trace, traceFile: string): Promise<void> {
+export async function addMappedBinaries(
+  trace: Trace,
+  traceFile: string,
+  taken: TakenFiles,
+): Promise<void> {
   const { modules, startSinceBootMs } = trace.query('unwinding');
   const lacking = new Map(modules.filter(({ hasTable }) => !hasTable).map((row) => [row.id, row]));
   if (lacking.size === 0) return;
@@ -56,16 +62,16 @@ async function addMappedBinaries(trace: Trace, traceFile: string): Promise<void>
     const mapped = lacking.get(id);
     if (!mapped) continue;
     if (buildId) {
-      for (const file of binariesOf(module)) if (await addIfItMatches(trace, file, name)) break;
+      for (const file of binariesOf(module))
+        if (await addIfItMatches(trace, taken, file, name)) break;
     } else if (await isMappedFile(path, mapped.inode, startMs)) {
-      await addIfItMatches(trace, path, name, id);
+      await addIfItMatches(trace, taken, path, name, id);
     }
   }
 }
 
-/** Returns whether the stacks changed. Without `traceFile`, no file of this machine is looked for. */
-export async function unwindStacks(trace: Trace, traceFile: string | null): Promise<boolean> {
-  if (traceFile) await addMappedBinaries(trace, traceFile);
+/** Returns whether the stacks changed. */
+export async function unwindStacks(trace: Trace): Promise<boolean> {
   const hasChanged = await trace.unwind({ onProgress: showProgress });
   clearStatus();
   return hasChanged;
