@@ -15,7 +15,7 @@ static JsonNode *node_of(const Json *json, JsonValue value) {
   return value && value <= json->nodes.count ? &json->nodes.items[value - 1] : NULL;
 }
 
-static bool add_token(void *user, JsonType type, const Bytes *text) {
+static bool add_token(void *user, JsonType type, Bytes text) {
   Json *json = user;
   if (type == JSON_END) {
     JsonNode *closed = node_of(json, json->innermost_open);
@@ -24,7 +24,7 @@ static bool add_token(void *user, JsonType type, const Bytes *text) {
     return true;
   }
   JsonNode node = {type, json->innermost_open, json->nodes.count + 1, json->texts.size};
-  text_decode(&json->texts, *text, TEXT_UTF8);
+  text_decode(&json->texts, text, TEXT_UTF8);
   node.text_size = json->texts.size - node.text_offset;
   if (!VEC_PUSH(json->context, &json->nodes, node)) return false;
   if (type == JSON_ARRAY || type == JSON_OBJECT) json->innermost_open = json->nodes.count;

@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <setjmp.h>
-#include <yajl/yajl_parse.h>
 
 #include "base/speed.h"
 
@@ -13,12 +12,14 @@ enum { MAX_YAJL_BLOCKS = 7 };
 
 struct JsonStream {
   Context *context;
+  const yajl_callbacks *callbacks;
+  void *callbacks_user;
   JsonHandler handler;
   void *user;
   yajl_handle parser;
   void *blocks[MAX_YAJL_BLOCKS];
   jmp_buf out_of_memory;
-  uint64_t chunk_start, token_end;
+  uint64_t chunk_start;
   bool has_failed;
 };
 
@@ -47,8 +48,7 @@ static void free_block(void *user, void *block) {
 
 static int report(void *user, JsonType type, Bytes text) {
   JsonStream *stream = user;
-  stream->token_end = stream->chunk_start + yajl_get_bytes_consumed(stream->parser);
-  return stream->handler(stream->user, type, &text);
+  return stream->handler(stream->user, type, text);
 }
 
 static int on_null(void *user) { return report(user, JSON_NULL, NO_BYTES); }
@@ -68,7 +68,7 @@ static int on_object(void *user) { return report(user, JSON_OBJECT, NO_BYTES); }
 static int on_array(void *user) { return report(user, JSON_ARRAY, NO_BYTES); }
 static int on_end(void *user) { return report(user, JSON_END, NO_BYTES); }
 
-static const yajl_callbacks callbacks = {
+static const yajl_callbacks to_handler = {
     .yajl_null = on_null,
     .yajl_boolean = on_boolean,
     .yajl_number = on_number,
@@ -82,7 +82,14 @@ static const yajl_callbacks callbacks = {
 
 JsonStream *json_stream_create(Context *context, JsonHandler handler, void *user) {
   JsonStream *stream = NEW(context, JsonStream, 1);
-  if (stream) *stream = (JsonStream){context, handler, user};
+  if (stream) *stream = (JsonStream){context, &to_handler, stream, handler, user};
+  return stream;
+}
+
+JsonStream *json_stream_with_callbacks(Context *context, const yajl_callbacks *callbacks,
+                                       void *user) {
+  JsonStream *stream = NEW(context, JsonStream, 1);
+  if (stream) *stream = (JsonStream){context, callbacks, user};
   return stream;
 }
 
@@ -96,7 +103,7 @@ void json_stream_destroy(JsonStream *stream) {
 static bool call_yajl(JsonStream *stream, const Bytes *chunk) {
   if (!stream->parser) {
     yajl_alloc_funcs allocator = {allocate_block, resize_block, free_block, stream};
-    stream->parser = yajl_alloc(&callbacks, &allocator, stream);
+    stream->parser = yajl_alloc(stream->callbacks, &allocator, stream->callbacks_user);
     /* One bad byte in a name must not cost the whole file. It is replaced when it is kept. */
     yajl_config(stream->parser, yajl_dont_validate_strings, 1);
   }
@@ -116,7 +123,10 @@ static bool parse(JsonStream *stream, const Bytes *chunk) {
 
 bool json_stream_feed(JsonStream *stream, Bytes chunk) { return parse(stream, &chunk); }
 bool json_stream_finish(JsonStream *stream) { return parse(stream, NULL); }
-uint64_t json_stream_offset(const JsonStream *stream) { return stream->token_end; }
+
+uint64_t json_stream_offset(const JsonStream *stream) {
+  return stream->chunk_start + yajl_get_bytes_consumed(stream->parser);
+}
 
 static bool take_sign(Bytes *rest) {
   bool negative = bytes_starts(*rest, BYTES("-"));

@@ -2,6 +2,8 @@
 #ifndef TD_BASE_JSON_STREAM_H
 #define TD_BASE_JSON_STREAM_H
 
+#include <yajl/yajl_parse.h>
+
 #include "base/bytes.h"
 #include "base/context.h"
 
@@ -17,22 +19,23 @@ typedef enum {
 } JsonType;
 
 /* `text` is a string or key with its escapes undone, or a number or boolean as it is written. It
- * may not be valid UTF-8, and lasts for the call. Returning false stops the parser.
- * It is a pointer because WebAssembly copies a struct for each indirect call, which is slow. */
-typedef bool (*JsonHandler)(void *user, JsonType type, const Bytes *text);
+ * may not be valid UTF-8, and lasts for the call. Returning false stops the parser. */
+typedef bool (*JsonHandler)(void *user, JsonType type, Bytes text);
 
 typedef struct JsonStream JsonStream;
 
 /* NULL after failing the context. */
 JsonStream *json_stream_create(Context *context, JsonHandler handler, void *user);
+/* The same, with yajl's own callbacks, which spares a call for each token of a large file. */
+JsonStream *json_stream_with_callbacks(Context *context, const yajl_callbacks *callbacks,
+                                       void *user);
 void json_stream_destroy(JsonStream *stream);
 
 /* False once the text is not JSON, the handler has stopped the parser, or memory has run out. */
 bool json_stream_feed(JsonStream *stream, Bytes chunk);
 /* False if the document is not complete. */
 bool json_stream_finish(JsonStream *stream);
-/* Where the last token that was reported ends. The place that yajl gives for an error depends on
- * where the chunks end, and this does not. */
+/* From a callback: where its token ends. */
 uint64_t json_stream_offset(const JsonStream *stream);
 
 /* A number's text times 10^`exponent`, rounded and saturating. It is exact where a double is not,

@@ -54,7 +54,12 @@ static inline bool is_wanted(const JsonWalker *walker, JsonType type) {
   return walker->next && walker->next->types >> type & 1;
 }
 
-NOINLINE static bool open_level(JsonWalker *walker, JsonType type) {
+static inline void note_token(JsonWalker *walker) {
+  walker->token_end = json_stream_offset(walker->stream);
+}
+
+static ALWAYS_INLINE int open_level(JsonWalker *walker, JsonType type) {
+  note_token(walker);
   if (json_walker_depth(walker) == MAX_DEPTH) {
     walker->damage = "its JSON is nested deeper than any call stack within the limit";
     return false;
@@ -70,7 +75,9 @@ NOINLINE static bool open_level(JsonWalker *walker, JsonType type) {
   return context_ok(walker->context);
 }
 
-NOINLINE static bool close_level(JsonWalker *walker) {
+static int close_level(void *user) {
+  JsonWalker *walker = user;
+  note_token(walker);
   if (walker->skipped_depth) {
     walker->skipped_depth--;
     return true;
@@ -81,23 +88,50 @@ NOINLINE static bool close_level(JsonWalker *walker) {
   return context_ok(walker->context);
 }
 
-static bool take_token(void *user, JsonType type, const Bytes *text) {
-  JsonWalker *walker = user;
-  walker->has_token = true;
-  if (type == JSON_ARRAY || type == JSON_OBJECT) return open_level(walker, type);
-  if (type == JSON_END) return close_level(walker);
-  if (walker->skipped_depth) return true;
-  if (type == JSON_KEY) {
-    JsonPlace parent = walker->levels.items[walker->levels.count - 1].place;
-    walker->next = text->size ? find_path(walker, parent, *text) : NULL;
-  } else if (is_wanted(walker, type)) {
-    walker->visit(walker->user, walker->next->place, type, text);
-  }
+static ALWAYS_INLINE int take_value(JsonWalker *walker, JsonType type, Bytes text) {
+  note_token(walker);
+  if (!walker->skipped_depth && is_wanted(walker, type))
+    walker->visit(walker->user, walker->next->place, type, &text);
   return true;
 }
 
+static int on_key(void *user, const uint8_t *text, size_t size) {
+  JsonWalker *walker = user;
+  note_token(walker);
+  if (walker->skipped_depth) return true;
+  JsonPlace parent = walker->levels.items[walker->levels.count - 1].place;
+  walker->next = size ? find_path(walker, parent, (Bytes){text, size}) : NULL;
+  return true;
+}
+
+static int on_null(void *walker) { return take_value(walker, JSON_NULL, NO_BYTES); }
+static int on_boolean(void *walker, int value) {
+  return take_value(walker, JSON_BOOL, bytes_of(value ? "true" : "false"));
+}
+static int on_number(void *walker, const char *text, size_t size) {
+  return take_value(walker, JSON_NUMBER, (Bytes){(const uint8_t *)text, size});
+}
+static int on_string(void *walker, const uint8_t *text, size_t size) {
+  return take_value(walker, JSON_STRING, (Bytes){text, size});
+}
+static int on_object(void *walker) { return open_level(walker, JSON_OBJECT); }
+static int on_array(void *walker) { return open_level(walker, JSON_ARRAY); }
+
+static const yajl_callbacks callbacks = {
+    .yajl_null = on_null,
+    .yajl_boolean = on_boolean,
+    .yajl_number = on_number,
+    .yajl_string = on_string,
+    .yajl_start_map = on_object,
+    .yajl_map_key = on_key,
+    .yajl_end_map = close_level,
+    .yajl_start_array = on_array,
+    .yajl_end_array = close_level,
+};
+
 void json_walker_init(JsonWalker *walker, Context *context, JsonVisitor visit, void *user) {
-  *walker = (JsonWalker){context, visit, user, json_stream_create(context, take_token, walker)};
+  *walker =
+      (JsonWalker){context, visit, user, json_stream_with_callbacks(context, &callbacks, walker)};
 }
 
 void json_walker_free(JsonWalker *walker) {
@@ -108,10 +142,10 @@ void json_walker_free(JsonWalker *walker) {
 
 static void parse(JsonWalker *walker, Bytes text) {
   if (walker->damage || !context_ok(walker->context)) return;
-  walker->has_token = false;
+  uint64_t token_end = walker->token_end;
   if (!json_stream_feed(walker->stream, text) && !walker->damage)
     walker->damage = "what follows is not valid JSON";
-  walker->stalled = walker->has_token ? 0 : walker->stalled + text.size;
+  walker->stalled = walker->token_end > token_end ? 0 : walker->stalled + text.size;
   if (walker->stalled > LIMIT_RECORD_SIZE / 2)
     walker->damage = "a string is longer than the limit of 128 MiB";
 }
@@ -123,7 +157,7 @@ Parsed json_walker_feed(JsonWalker *walker, Bytes piece, uint64_t offset) {
   parse(walker, piece);
   if (!walker->damage || !context_ok(walker->context))
     return (Parsed){piece.size, walker->stalled < SHORT_TOKEN ? 0 : walker->stalled};
-  uint64_t accepted = json_stream_offset(walker->stream);
+  uint64_t accepted = walker->token_end;
   if (accepted < offset) return (Parsed){.damage = walker->damage, .taken_back = offset - accepted};
   return (Parsed){.used = accepted - offset, .damage = walker->damage};
 }

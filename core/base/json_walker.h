@@ -24,7 +24,8 @@ typedef struct {
 
 #define JSON_TYPE(name) (1U << JSON_##name)
 
-/* An array or object is reported when it opens, and again as JSON_END with the same place. */
+/* An array or object is reported when it opens, and again as JSON_END with the same place. `text`
+ * is a pointer because WebAssembly is slow to copy a struct for an indirect call. */
 typedef void (*JsonVisitor)(void *user, JsonPlace place, JsonType type, const Bytes *text);
 
 enum { JSON_PATH_SLOTS = 256 };
@@ -42,7 +43,9 @@ typedef struct {
   VEC(struct JsonLevel) levels; /* The open arrays and objects that have a place. */
   uint32_t skipped_depth;       /* How many more are open within the innermost of those. */
   const JsonPath *next;         /* The path of the value that comes next, or NULL. */
-  bool has_token;
+  /* Where the last token ends. The place that yajl gives for an error depends on where the pieces
+   * end, and this does not. */
+  uint64_t token_end;
   uint64_t stalled; /* The bytes that were parsed since the last piece that ended a token. */
   const char *damage;
 } JsonWalker;

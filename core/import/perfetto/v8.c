@@ -10,7 +10,7 @@ static bool read_data(Reader *reader, Bytes json) {
   json_walker_add_paths(&walker, v8_paths);
   json_walker_add_paths(&walker, document);
   json_walker_feed(&walker, json, 0);
-  bool is_whole = json_walker_depth(&walker) == 0 && walker.has_token && !walker.damage;
+  bool is_whole = json_walker_depth(&walker) == 0 && walker.token_end && !walker.damage;
   json_walker_free(&walker);
   return is_whole && context_ok(reader->context);
 }

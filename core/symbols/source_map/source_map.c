@@ -30,8 +30,7 @@ typedef struct {
 } Signs;
 
 /* It looks at keys alone, since a value may well reach past the head of the file. */
-static bool note_sign(void *user, JsonType type, const Bytes *token) {
-  Bytes text = *token;
+static bool note_sign(void *user, JsonType type, Bytes text) {
   Signs *signs = user;
   signs->depth += (type == JSON_OBJECT || type == JSON_ARRAY) - (type == JSON_END);
   if (type != JSON_KEY || signs->depth != 1) return true;
