@@ -1,5 +1,5 @@
-/** A real recording with --call-graph dwarf. It is made on this machine, since it needs its binaries. */
-import { writeFileSync } from 'node:fs';
+/** Real recordings with --call-graph dwarf. They are made on this machine, since they need its binaries. */
+import { statSync, writeFileSync } from 'node:fs';
 import { outputOf } from '../support/programs';
 import { C_PROGRAM } from '../support/unwind-programs';
 import type { Generated, Job } from './job';
@@ -8,31 +8,45 @@ const PERIOD_NS = 100_000;
 /** perf's default copy of 8,192 bytes, with the registers and the other fields. */
 const SAMPLE_SIZE = 8440;
 
-function record(path: string, size: number): Generated {
+const CPP_SOURCE = `#include <regex>
+  int main() { return std::regex_search("a", std::regex("a+")); }`;
+
+function record(path: string, periodNs: number, command: string[]): Generated {
+  const flags = ['-q', '-m', '4096', '-e', 'cpu-clock', '-c', `${periodNs}`, '-o', path];
+  outputOf('perf', ['record', ...flags, '--call-graph', 'dwarf', '--', ...command]);
+  const lines = outputOf('perf', ['script', '-i', path, '-G', '-F', 'tid']);
+  const samples = lines.trim().split('\n').length;
+  return { total: samples * periodNs, facts: { samples } };
+}
+
+/** Its stacks are few and shallow, so reading the file and starting up take most of the time. */
+function recordTestProgram(path: string, size: number): Generated {
   writeFileSync(`${path}.c`, C_PROGRAM);
   outputOf('gcc', ['-O2', '-pthread', `${path}.c`, '-o', `${path}.program`]);
   const ms = Math.ceil(((size / SAMPLE_SIZE) * PERIOD_NS) / 1e6);
-  const flags = ['-q', '-m', '4096', '-e', 'cpu-clock', '-c', `${PERIOD_NS}`, '-o', path];
-  outputOf('perf', ['record', ...flags, '--call-graph', 'dwarf', '--', `${path}.program`, `${ms}`]);
-  const lines = outputOf('perf', ['script', '-i', path, '-G', '-F', 'tid']);
-  const samples = lines.trim().split('\n').length;
-  return { total: samples * PERIOD_NS, facts: { samples } };
+  return record(path, PERIOD_NS, [`${path}.program`, `${ms}`]);
 }
 
-const JOB = { megabytes: 500, generator: 'perf-dwarf', generate: record };
+/** A large program with deep and varied stacks. A first recording tells how often to sample it. */
+function recordCompiler(path: string, size: number): Generated {
+  writeFileSync(`${path}.cc`, CPP_SOURCE);
+  const command = ['g++', '-O2', '-c', `${path}.cc`, '-o', `${path}.o`];
+  record(path, PERIOD_NS, command);
+  return record(path, Math.round((PERIOD_NS * statSync(path).size) / size), command);
+}
+
+function jobsOf(name: string, generate: Job['generate'], perfFlags: string[]): Job[] {
+  const job = { megabytes: 500, generator: 'perf-dwarf', generate };
+  const perf = (input: string) => ['script', ...perfFlags, '-i', input];
+  const samply = (input: string, output: string) => ['import', '--save-only', '-o', output, input];
+  return [
+    { ...job, name, peer: { program: 'perf', args: perf } },
+    { ...job, name: `${name}-samply`, peer: { program: 'samply', args: samply } },
+  ];
+}
 
 export const PERF_DWARF_JOBS: Job[] = [
-  {
-    ...JOB,
-    name: 'perf-dwarf',
-    peer: { program: 'perf', args: (input) => ['script', '-i', input] },
-  },
-  {
-    ...JOB,
-    name: 'perf-dwarf-samply',
-    peer: {
-      program: 'samply',
-      args: (input, output) => ['import', '--save-only', '-o', output, input],
-    },
-  },
+  ...jobsOf('perf-dwarf', recordTestProgram, []),
+  // Asking addr2line for the compiler's inlined functions would take perf over ten minutes.
+  ...jobsOf('perf-dwarf-compiler', recordCompiler, ['--no-inline']),
 ];
