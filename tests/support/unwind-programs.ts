@@ -46,6 +46,7 @@ KEEP static void recurse(int depth) {
   sink++;
 }
 KEEP static void *work(void *unused) {
+  raise(SIGVTALRM); /* On a busy machine the timer may never fire. */
   for (int round = 0; now_ms(CLOCK_THREAD_CPUTIME_ID) < end_ms; round++) {
     sort_some();
     format_some();
@@ -57,8 +58,8 @@ KEEP static void *work(void *unused) {
 }
 int main(int count, char **arguments) {
   end_ms = atol(arguments[count - 1]) / 3;
-  if (fork() == 0) return work(NULL) != NULL;
   signal(SIGVTALRM, on_signal);
+  if (fork() == 0) return work(NULL) != NULL;
   setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 12000}, {0, 12000}}, NULL);
   pthread_t thread;
   pthread_create(&thread, NULL, work, NULL);
