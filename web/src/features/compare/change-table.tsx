@@ -202,6 +202,9 @@ function columnsFor(
     {
       id: 'relative',
       title: isRepeated ? 'By how much (95% interval)' : 'By how much',
+      hint: isRepeated
+        ? "A function's percentage can leave out how much whole runs drifted, so it can differ from that of Before and After, which are as recorded."
+        : undefined,
       width: isRepeated ? 210 : 130,
       hideOrder: 0.4,
       sorts: [],
