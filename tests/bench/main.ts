@@ -1,15 +1,16 @@
-/** Times the command line and the page on generated traces: `npm run bench -- [JOB... | all] [--megabytes N] [--runs N]`. */
+/** Times the command line and the page on generated traces: `npm run bench -- [JOB... | all] [--megabytes N] [--runs N] [--floors]`. */
 import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { PROGRAM } from '../support/paths';
 import { CEILING_JOBS, checkCeilings } from './ceilings';
+import { measureFloors } from './floors';
 import { CACHE, input } from './inputs';
 import type { Job } from './job';
 import { JOBS } from './jobs';
 import { PAGE_JOBS } from './page-jobs';
-import { pprofTotal } from './pprof-total';
+import { pprofTotal } from './pprof-samples';
 import { median } from './usage';
 import { measureVaried, VARIED_JOBS } from './varied-jobs';
 
@@ -52,7 +53,12 @@ function peerTimer({ peer }: Job, path: string): (() => number) | null {
   };
 }
 
-function measure(job: Job, megabytes: number, runs: number): Record<string, number> {
+function measure(
+  job: Job,
+  megabytes: number,
+  runs: number,
+  hasFloors: boolean,
+): Record<string, number> {
   const { path, total, facts, symbolFile } = input(job, megabytes);
   console.log(
     `${job.name}: ${Object.entries(facts)
@@ -86,13 +92,15 @@ function measure(job: Job, megabytes: number, runs: number): Record<string, numb
   const seconds = median(results.map((result) => result.seconds));
   const md5sum = median(results.map((result) => result.md5sum));
   const peer = median(results.map((result) => result.peer));
+  const peak = Math.round(Math.max(...results.map((result) => result.peak)));
   const rounded = (value: number): number => Number(value.toFixed(2));
   return {
     'file (MB)': Math.round(statSync(path).size / 1e6),
     'tracedrop (s)': rounded(seconds),
     'md5sum (s)': rounded(md5sum),
     'x md5sum': rounded(seconds / md5sum),
-    'peak (MiB)': Math.round(Math.max(...results.map((result) => result.peak))),
+    'peak (MiB)': peak,
+    ...(hasFloors && measureFloors(path, peak, runs)),
     ...(timePeer && {
       [`${job.peer?.program} (s)`]: rounded(peer),
       'times as fast': rounded(peer / seconds),
@@ -101,7 +109,9 @@ function measure(job: Job, megabytes: number, runs: number): Record<string, numb
 }
 
 function usage(problem: string): never {
-  console.error(`${problem}\nUsage: npm run bench -- [JOB... | all] [--megabytes N] [--runs N]`);
+  console.error(
+    `${problem}\nUsage: npm run bench -- [JOB... | all] [--megabytes N] [--runs N] [--floors]`,
+  );
   console.error(`Jobs: ${ALL_JOBS.map((job) => job.name).join(', ')}`);
   process.exit(2);
 }
@@ -120,7 +130,11 @@ function chosenJobs(names: string[]): typeof ALL_JOBS {
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { megabytes: { type: 'string' }, runs: { type: 'string', default: '3' } },
+  options: {
+    megabytes: { type: 'string' },
+    runs: { type: 'string', default: '3' },
+    floors: { type: 'boolean', default: false },
+  },
 });
 const runs = positive(values.runs);
 const rows: Record<string, Record<string, number>> = {};
@@ -140,7 +154,7 @@ for (const job of jobs) {
     );
     const row = figures.map(([name, value]) => [name, Number(value.toPrecision(3))]);
     console.table({ [job.name]: Object.fromEntries(row) });
-  } else rows[job.name] = measure(job, megabytes, runs);
+  } else rows[job.name] = measure(job, megabytes, runs, values.floors);
 }
 if (Object.keys(rows).length > 0) console.table(rows);
 if (jobs.some((job) => 'megabytes' in job))

@@ -1,12 +1,17 @@
+/** Walks a pprof's samples. A full decoder would need gigabytes for these profiles. */
 import { gunzipSync } from 'node:zlib';
 import { item } from '../writers/bytes';
 
 const SAMPLE = 2;
+const LOCATION = 1;
 const VALUE = 2;
 const DELIMITED = 2;
 
-/** Adds up each sample's last value. A full decoder would need gigabytes for these profiles. */
-export function pprofTotal(gzipped: Uint8Array): number {
+/** Gives each sample's location ids, leaf first, and its last value. */
+export function visitSamples(
+  gzipped: Uint8Array,
+  visit: (locations: number[], value: number) => void,
+): void {
   const bytes = gunzipSync(gzipped);
   let at = 0;
   const varint = (): number => {
@@ -17,8 +22,8 @@ export function pprofTotal(gzipped: Uint8Array): number {
       if (byte < 128) return value;
     }
   };
-  /** Calls `visit` at the start of each field `wanted`, with the offset of its end. */
-  const fields = (end: number, wanted: number, visit: (end: number) => void): void => {
+  /** Calls `take` at the start of each field `wanted`, with the offset of its end. */
+  const fields = (end: number, wanted: number, take: (end: number) => void): void => {
     while (at < end) {
       const tag = varint();
       let start = at;
@@ -27,18 +32,30 @@ export function pprofTotal(gzipped: Uint8Array): number {
       const next = delimited ? at + value : at;
       if (delimited) start = at;
       at = start;
-      if (tag >> 3 === wanted) visit(next);
+      if (tag >> 3 === wanted) take(next);
       at = next;
     }
   };
 
-  let total = 0;
-  fields(bytes.length, SAMPLE, (sampleEnd) => {
-    let last = 0;
-    fields(sampleEnd, VALUE, (valuesEnd) => {
-      while (at < valuesEnd) last = varint();
+  const numbers = (start: number, end: number, wanted: number): number[] => {
+    const found: number[] = [];
+    at = start;
+    fields(end, wanted, (packedEnd) => {
+      while (at < packedEnd) found.push(varint());
     });
-    total += last;
+    return found;
+  };
+
+  fields(bytes.length, SAMPLE, (end) => {
+    const start = at;
+    visit(numbers(start, end, LOCATION), numbers(start, end, VALUE).at(-1) ?? 0);
+  });
+}
+
+export function pprofTotal(gzipped: Uint8Array): number {
+  let total = 0;
+  visitSamples(gzipped, (_, value) => {
+    total += value;
   });
   return total;
 }

@@ -8,7 +8,7 @@ import config from '../../playwright.config.ts';
 import { CHUNK_SIZE } from '../../wasm/api/source.ts';
 import { ROOT } from '../support/paths';
 import { CACHE, type Input } from './inputs';
-import { pprofTotal } from './pprof-total';
+import { pprofTotal } from './pprof-samples';
 import { median } from './usage';
 
 const PATIENCE_MS = 600_000;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { Trace } from '../../wasm/api/index.ts';
-import { pprofTotal } from '../bench/pprof-total';
+import { pprofTotal } from '../bench/pprof-samples';
 import { APP, app, MAIN, MS, nt, scene } from '../support/etl-scene';
 import { decodePprof, folded, frameText, type Pprof, rootTotals, totalsBy } from '../support/pprof';
 import { goPprof, goPprofTop, inFolder, runCli } from '../support/programs';
