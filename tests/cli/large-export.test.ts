@@ -27,7 +27,7 @@ function convert(setUp: string) {
 test('the uncompressed pprof is what the compressed one unpacks to', () => {
   const plain = trace.queryBytes('pprof', { ...ALL, uncompressed: true });
   expect(gunzipSync(PPROF).equals(plain)).toBe(true);
-  // That is twice around the ring that the threads share.
+  // That is several times around the ring that the threads share.
   expect(plain.length).toBeGreaterThan(4 << 20);
 });
 

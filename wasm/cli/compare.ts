@@ -10,7 +10,7 @@ import type { Trace } from '../api/trace.ts';
 import type { Options } from '../api/types.ts';
 import { LEAVE_OUT, LEAVE_OUT_OUTLIERS } from './compare-flags.ts';
 import { findRuns, namesOf, type RunFiles } from './compare-runs.ts';
-import { MEMORY_BUDGET, printWarnings, readModule, readTrace } from './input.ts';
+import { compiledModule, MEMORY_BUDGET, printWarnings, readTrace } from './input.ts';
 import { noteOmissions } from './omissions.ts';
 import { print, printJson } from './output.ts';
 import { type CompareRequest, type Request, usageError } from './request.ts';
@@ -156,7 +156,7 @@ export async function compareSides(
     request.options[name],
   ]);
   const comparison = await Comparison.create(
-    await readModule(),
+    await compiledModule(),
     await aggregatesOf(
       request,
       { ...Object.fromEntries(shared), ...baseOptions },

@@ -2,7 +2,7 @@
 import type { Trace } from '../api/trace.ts';
 import type { Options } from '../api/types.ts';
 import { GzipThread } from './gzip-thread.ts';
-import { printWarnings, readTrace } from './input.ts';
+import { compiledModule, printWarnings, readTrace } from './input.ts';
 import { noteOmissions } from './omissions.ts';
 import { isStandardOutput, writeOutput } from './output.ts';
 import type { Request } from './request.ts';
@@ -33,7 +33,10 @@ export async function exportProfile(request: Request): Promise<void> {
   const trace = await readTrace(request);
   await loadSymbols(trace, { ...request, options: optionsForSymbols(trace, options) });
   const overview = printWarnings(trace, options);
-  const starting = overview.selected.samples >= SAMPLES_FOR_A_THREAD ? GzipThread.start() : null;
+  const starting =
+    overview.selected.samples >= SAMPLES_FOR_A_THREAD
+      ? GzipThread.start(await compiledModule())
+      : null;
   noteOmissions(trace, options, overview);
   if (options.criticalPath !== undefined) printCriticalPath(trace, options);
   showStatus('Exporting');

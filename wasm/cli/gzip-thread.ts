@@ -7,9 +7,8 @@ import { parentPort, Worker, workerData } from 'node:worker_threads';
 import { TracedropError } from '../api/error.ts';
 import { Module } from '../api/module.ts';
 import type { Write } from '../api/trace.ts';
-import { readModule } from './input.ts';
 
-const SLOTS = 8;
+const SLOTS = 4;
 const SLOT_SIZE = 256 << 10;
 /** The state of a slot is the number of bytes in it, or one of these. */
 const FREE = 0;
@@ -18,6 +17,11 @@ const END = -1;
 interface Ring {
   states: Int32Array;
   bytes: Uint8Array;
+}
+
+interface ThreadData {
+  ring: Ring;
+  wasm: WebAssembly.Module;
 }
 
 function setState({ states }: Ring, slot: number, state: number): void {
@@ -30,13 +34,20 @@ export class GzipThread {
     states: new Int32Array(new SharedArrayBuffer(SLOTS * Int32Array.BYTES_PER_ELEMENT)),
     bytes: new Uint8Array(new SharedArrayBuffer(SLOTS * SLOT_SIZE)),
   };
-  readonly #worker = new Worker(new URL(import.meta.url), { workerData: { ring: this.#ring } });
+  readonly #worker: Worker;
   #slot = 0;
 
+  private constructor(wasm: WebAssembly.Module) {
+    this.#worker = new Worker(new URL(import.meta.url), {
+      workerData: { ring: this.#ring, wasm } satisfies ThreadData,
+      resourceLimits: { maxYoungGenerationSizeMb: 1 },
+    });
+  }
+
   /** Gives `null` where the system allows no further thread, or no further memory for one. */
-  static async start(): Promise<GzipThread | null> {
+  static async start(wasm: WebAssembly.Module): Promise<GzipThread | null> {
     try {
-      const thread = new GzipThread();
+      const thread = new GzipThread(wasm);
       await once(thread.#worker, 'message');
       return thread;
     } catch {
@@ -69,13 +80,13 @@ export class GzipThread {
 }
 
 export function isGzipThread(): boolean {
-  return Boolean((workerData as { ring?: Ring } | null)?.ring);
+  return Boolean((workerData as ThreadData | null)?.ring);
 }
 
 /** After a failure it still empties the slots, so that the writer never waits for good. */
 export async function runGzipThread(): Promise<void> {
-  const { ring } = workerData as { ring: Ring };
-  const module = await Module.create(await readModule());
+  const { ring, wasm } = workerData as ThreadData;
+  const module = await Module.create(wasm);
   const block = module.allocate(SLOT_SIZE);
   const gzip = module.call((core) => core.td_wasm_gzip_open());
   const pieces: Uint8Array<ArrayBuffer>[] = [];

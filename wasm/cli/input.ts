@@ -40,12 +40,15 @@ export function openSources({ files }: Request): Promise<Source[]> {
   return Promise.all(files.map(openSource));
 }
 
-export function readModule(): Promise<Uint8Array<ArrayBuffer>> {
-  return readFile(new URL('tracedrop.wasm', import.meta.url));
+let compiled: Promise<WebAssembly.Module> | undefined;
+
+export function compiledModule(): Promise<WebAssembly.Module> {
+  compiled ??= readFile(new URL('tracedrop.wasm', import.meta.url)).then(WebAssembly.compile);
+  return compiled;
 }
 
 export async function createTrace(request: Request): Promise<Trace> {
-  return Trace.create(await readModule(), {
+  return Trace.create(await compiledModule(), {
     memoryBudget: MEMORY_BUDGET.valueIn(request) * 2 ** 20,
     autoUnwind: false,
   });
