@@ -247,6 +247,7 @@ bool options_parse(Options *options, Context *context, const char *text) {
     return context_fail(context, TD_USAGE, "The options must be a JSON object.");
   }
   for (size_t i = 0; i < COUNT_OF(rows); i++) read_row(options, &rows[i]);
+  options->is_for_comparison = option_bool(options, "forComparison", false);
   combine_options(options);
   warn_of_unknown_options(options);
   return context_ok(context);

@@ -56,7 +56,7 @@ typedef struct {
   TimeRange range; /* From time_start to time_end, with an absent end left open. */
   LoadOptions load;
   int64_t only_thread;    /* A ThreadId, to which a view narrows the selection, or 0. */
-  bool is_for_comparison; /* Set by the query: no ids in frames, whatever was asked. */
+  bool is_for_comparison; /* No ids in frames, whatever was asked. `aggregate` always sets it. */
   bool has_whole_stacks;  /* Set by options_keep_whole_stacks. */
 } Options;
 

@@ -297,7 +297,7 @@ export const OPTION_TABLE = /** @type {const} */ ({
  * listed so that the core can tell them from misspellings. Their types are with each query's.
  */
 export const QUERY_OPTIONS = {
-  aggregate: ['provenance'],
+  aggregate: ['provenance', 'forComparison'],
   begin: ['checkedModule', 'unasked', 'survey'],
   callTree: ['expanded', 'pathFrom'],
   compare: ['unit', 'beforeFrames', 'afterFrames', 'leaveOut', 'beforeNames', 'afterNames'],

@@ -52,9 +52,11 @@ function checkedComparison({
 async function aggregateOf(request: Request, label: string, onRun?: OnRun): Promise<Uint8Array> {
   try {
     const trace = await readTrace(request);
-    await loadSymbols(trace, request);
+    // The search for symbols and the notes then read the aggregate's profile, which is built once.
+    const options = { ...request.options, forComparison: true };
+    await loadSymbols(trace, { ...request, options });
     const overview = printWarnings(trace, request.options, `${label}: `);
-    noteOmissions(trace, request.options, overview, `${label}: `);
+    noteOmissions(trace, options, overview, `${label}: `);
     const aggregate = trace.aggregate(request.options);
     onRun?.(trace, request);
     trace.close();
