@@ -27,12 +27,16 @@ function recordTestProgram(path: string, size: number): Generated {
   return record(path, PERIOD_NS, [`${path}.program`, `${ms}`]);
 }
 
-/** A large program with deep and varied stacks. A first recording tells how often to sample it. */
+/** A large program with deep and varied stacks. Its period is adjusted until the size is right. */
 function recordCompiler(path: string, size: number): Generated {
   writeFileSync(`${path}.cc`, CPP_SOURCE);
   const command = ['g++', '-O2', '-c', `${path}.cc`, '-o', `${path}.o`];
-  record(path, PERIOD_NS, command);
-  return record(path, Math.round((PERIOD_NS * statSync(path).size) / size), command);
+  for (let periodNs = PERIOD_NS, triesLeft = 5; ; triesLeft--) {
+    const recorded = record(path, periodNs, command);
+    const share = statSync(path).size / size;
+    if (Math.abs(share - 1) < 0.1 || triesLeft === 1) return recorded;
+    periodNs = Math.round(periodNs * share);
+  }
 }
 
 function jobsOf(name: string, generate: Job['generate'], perfFlags: string[]): Job[] {
