@@ -83,7 +83,7 @@ function addressIn({ functions }: Machine, name: string, offset = 8): number {
 
 type Snapshot = [registers: Record<string, number>, stack: (number | bigint)[]];
 
-function recording(machine: Machine, ...snapshots: Snapshot[]): Buffer {
+function writerOf(machine: Machine, ...snapshots: Snapshot[]) {
   const fields = DEFAULT_FIELDS | Field.regsUser | Field.stackUser;
   const writer = perfScene({ events: [{ ...CPU_CLOCK, fields, userRegisters: machine.mask }] });
   writer.buildId(APP.path, BUILD_ID).map(MAIN.pid, VDSO).map(MAIN.pid, JIT);
@@ -99,8 +99,11 @@ function recording(machine: Machine, ...snapshots: Snapshot[]): Buffer {
     const tail = out.u64(8 * stack.length).written();
     writer.at(i).sample(MAIN, { precise: { address: registers.pc, mode: 2 }, tail });
   }
-  return writer.finish();
+  return writer;
 }
+
+const recording = (machine: Machine, ...snapshots: Snapshot[]) =>
+  writerOf(machine, ...snapshots).finish();
 
 const stacksIn = (trace: Trace) => folded(pprofOf(trace), { from: 2 });
 
@@ -143,6 +146,16 @@ describe.skipIf(!findProgram('clang') || !findProgram('ld.lld'))('unwinding', ()
     expect(stacksIn(await unwound(X86_64, [{ pc: x('leaf'), rbp: SP + 32 }, stack]))).toEqual({
       'start;main;leaf;sigreturn;leaf': MS,
     });
+  });
+
+  test('does not unwind a caller by the rules of code that has since been mapped over', async () => {
+    const overMiddle = { start: x('middle', 0), size: 64, path: '//anon' };
+    const writer = writerOf(X86_64, THROUGH_MIDDLE, THROUGH_MIDDLE, THROUGH_MIDDLE);
+    const file = writer.at(1.5).map(MAIN.pid, overMiddle).finish();
+    const trace = await openTrace(file, { more: [binaryOf(X86_64)] });
+    const { 'start;main;middle;leaf': whole, ...others } = stacksIn(trace);
+    expect([whole, Object.values(others)]).toEqual([2 * MS, [MS]]);
+    expect(overviewOf(trace).warnings.join()).toMatch(/1 of 3 samples .* generated code/);
   });
 
   test.each<[string, string, Snapshot]>([
