@@ -179,7 +179,8 @@ static Parsed parse(void *reader, Bytes data, uint64_t offset) {
         etl, bytes_from(data, all.used), offset + all.used);
     all = (Parsed){all.used + step.used, step.needed, step.damage};
   }
-  etl->file.read_to = offset + data.size;
+  /* The padding after the last event can be skipped before it has come. */
+  etl->file.read_to = offset + MAX(data.size, all.used);
   return all;
 }
 
